@@ -23,13 +23,30 @@ function fromSnappy(packed: Buffer, maxBytes: number): Uint8Array {
   return Buffer.concat(blocks);
 }
 
+const lz4Magic = 0x184d2204;
+/** The top bit of a block's length. */
+const notCompressed = 2 ** 31;
+
+/** lz4js's own reading of a frame misplaces the checksums of blocks, and does not notice one that is cut short. */
 function fromLz4(packed: Buffer, maxBytes: number): Uint8Array {
-  // lz4js would misread these. No common producer writes them.
-  if (packed.readUInt8(4) & 0x10) throw new Error("It has block checksums");
-  // LZ4 packs 255 to 1 at best. lz4js does not stop at the end of the buffer, but counts on.
+  if (packed.readUInt32LE(0) !== lz4Magic) throw new Error("It is no frame");
+  const flags = packed.readUInt8(4);
+  const [checksumBytes, sizeBytes] = [flags & 0x10 ? 4 : 0, flags & 0x08 ? 8 : 0];
+  // LZ4 packs 255 to 1 at best.
   const room = Buffer.alloc(Math.min(packed.length * 255, maxBytes));
-  const length = lz4.decompressFrame(packed, room);
-  if (!(length <= room.length)) throw new Error("It does not fit");
+  let length = 0;
+  for (let at = 7 + sizeBytes; packed.readUInt32LE(at) !== 0; ) {
+    const head = packed.readUInt32LE(at);
+    const block = packed.subarray(at + 4, at + 4 + (head % notCompressed));
+    if (head >= notCompressed) room.set(block, length);
+    length =
+      head >= notCompressed
+        ? length + block.length
+        : lz4.decompressBlock(block, room, 0, block.length, length);
+    // lz4js does not stop at the end of the buffer, but counts on.
+    if (!(length <= room.length)) throw new Error("It does not fit");
+    at += 4 + block.length + checksumBytes;
+  }
   return Buffer.from(room.subarray(0, length));
 }
 
