@@ -26,7 +26,7 @@ export function claimsJson({ headers }: HttpAnswer): boolean {
   return /^[^;]*[/+]json\s*(;|$)/i.test(headers["content-type"] ?? "");
 }
 
-/** Undefined when the text is no JSON.  */
+/** Undefined when the text is no JSON. */
 export function jsonIn(text: string): Json | undefined {
   try {
     return parseExactly(text);

@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
-import { pipeline, type Readable, type Transform } from "node:stream";
-import { createBrotliDecompress, createUnzip } from "node:zlib";
+import { promisify } from "node:util";
+import { brotliDecompress, unzip } from "node:zlib";
+import { errorCode } from "../../errors.ts";
 import { FaultError } from "../../fault.ts";
 import { inPlainWords } from "../system-error.ts";
 
@@ -21,11 +22,11 @@ export interface HttpAnswer {
   isTooLarge: boolean;
 }
 
-const decompressors: Record<string, () => Transform> = {
-  gzip: createUnzip,
-  deflate: createUnzip,
-  br: createBrotliDecompress,
-};
+const decompressors = new Map([
+  ["gzip", promisify(unzip)],
+  ["deflate", promisify(unzip)],
+  ["br", promisify(brotliDecompress)],
+]);
 
 /** One request and its answer. Not `fetch`, which gives up after 300 s and refuses some ports and headers. */
 export async function exchange(
@@ -45,11 +46,9 @@ export async function exchange(
     });
     const { statusCode: status = 0, statusMessage: statusText = "", headers } = response;
     const hasBody = method !== "HEAD" && status !== 204 && status !== 304;
-    const content =
-      hasBody && Number(headers["content-length"]) > limitBytes
-        ? { body: Buffer.alloc(0), isTooLarge: true }
-        : await readUpTo(limitBytes, decompressed(response));
-    return { status, statusText, headers, ...content };
+    const announcesMore = hasBody && Number(headers["content-length"]) > limitBytes;
+    const content = announcesMore ? null : await readUpTo(limitBytes, response);
+    return { status, statusText, headers, body: content ?? Buffer.alloc(0), isTooLarge: content === null };
   } catch (error) {
     throw new FaultError("unreachable", `The request to ${url.host} failed: ${inPlainWords(error)}.`);
   } finally {
@@ -57,22 +56,19 @@ export async function exchange(
   }
 }
 
-function decompressed(response: IncomingMessage): Readable {
-  const decompressor = decompressors[response.headers["content-encoding"] ?? ""];
-  // Errors surface where the result is read.
-  return decompressor ? pipeline(response, decompressor(), () => {}) : response;
-}
-
-async function readUpTo(
-  limitBytes: number,
-  stream: Readable,
-): Promise<{ body: Buffer; isTooLarge: boolean }> {
+/** Null when there is more. */
+async function readUpTo(limitBytes: number, response: IncomingMessage): Promise<Buffer | null> {
   const chunks: Buffer[] = [];
   let size = 0;
-  for await (const chunk of stream) {
+  for await (const chunk of response) {
     size += chunk.length;
-    if (size > limitBytes) return { body: Buffer.alloc(0), isTooLarge: true };
+    if (size > limitBytes) return null;
     chunks.push(chunk);
   }
-  return { body: Buffer.concat(chunks), isTooLarge: false };
+  const decompress = decompressors.get(response.headers["content-encoding"] ?? "");
+  // Servers name a compression also where they send nothing.
+  if (!decompress || size === 0) return Buffer.concat(chunks);
+  return decompress(Buffer.concat(chunks), { maxOutputLength: limitBytes }).catch((error: unknown) =>
+    errorCode(error) === "ERR_BUFFER_TOO_LARGE" ? null : Promise.reject(error),
+  );
 }

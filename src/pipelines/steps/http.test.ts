@@ -68,6 +68,13 @@ test("a form is encoded, and a compressed answer in another charset is read", as
   expect(outputs.body).toBe("€");
 });
 
+test("an empty answer is no fault for naming a compression", async () => {
+  const { url } = await serve((response, count) =>
+    response.writeHead(count === 1 ? 204 : 200, { "content-encoding": "gzip" }).end(),
+  );
+  for (const method of ["post", "head", "get"]) expect((await call({ url, method })).fault).toBeNull();
+});
+
 test("retries keep the Idempotency-Key and honour Retry-After; a repeated step gets a new key", async () => {
   const { url, requests } = await serve((response, count) => {
     if (count === 1) response.destroy();
