@@ -17,6 +17,8 @@ export async function migrateJobQueue(url: string): Promise<void> {
   const pgPool = openPool(url, 1);
   try {
     await runMigrations({ ...common, pgPool });
+    // Before 0.18, each addition of jobs uses up one of these 32-bit ids, and the last would stop all work.
+    await pgPool.query(`alter sequence ${jobSchema}.tasks_id_seq cycle`);
   } catch (error) {
     if (errorCode(error) !== "42501") throw explain(error);
     const message = `Millrace may not create its schema ${jobSchema}. Make the user the owner of the database, or grant it CREATE on the database.`;

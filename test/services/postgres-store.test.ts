@@ -4,12 +4,15 @@ import fc from "fast-check";
 import { sql } from "kysely";
 import pg from "pg";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { openApp } from "../../src/app.ts";
+import { migrations, openApp } from "../../src/app.ts";
 import { required, serial } from "../../src/database/columns.ts";
 import { storeClock } from "../../src/database/dialects.ts";
 import { openEmbedded } from "../../src/database/embedded.ts";
 import { chosenDatabaseUrl } from "../../src/database/open.ts";
 import { openPostgres } from "../../src/database/postgres/open.ts";
+import { clientConfig } from "../../src/database/postgres/session.ts";
+import { openPool } from "../../src/workers/connections.ts";
+import { addJobs, lostAmong } from "../../src/workers/job-queue.ts";
 import { scratchDatabase, startPostgres } from "../support/postgres.ts";
 import { scratchWorkspace } from "../support/workspace.ts";
 
@@ -117,6 +120,48 @@ test("a statement that fails undoes its own write and no other, even when the wr
   ]);
   expect(answers.map(({ status }) => status)).toEqual(["fulfilled", "rejected", "rejected", "fulfilled"]);
   expect(await all()).toEqual(["one", "two"]);
+});
+
+test("a statement's error is its own also where PostgreSQL speaks another language", async () => {
+  const relay = await startRelay(await blankUrl());
+  const { add } = await open(relay.url);
+  relay.onSend = (_, { postgres }) => {
+    relay.onSend = () => false;
+    postgres.prependListener("data", (answer) => {
+      if (answer.includes("SERROR")) answer.write("SFEHLR", answer.indexOf("SERROR"));
+    });
+    return false;
+  };
+  const codeOf = (wrong) => add("undone", (queries) => wrong.execute(queries)).catch(({ code }) => code);
+  expect(await Promise.all([sql`select 1 / 0`, sql`select nothing`].map(codeOf))).toEqual(["22012", "42703"]);
+});
+
+test("a writer leaves a server that has become read-only, and is not held to a server's timeouts", async () => {
+  const { name, url, query } = await scratchDatabase({ blank: true });
+  await query(`alter database ${name} set idle_session_timeout = '1h'`);
+  const { database, add, all } = await open(url);
+  const run = (statement) => database.write(({ queries }) => statement.execute(queries));
+  expect((await run(sql`show idle_session_timeout`)).rows).toEqual([{ idle_session_timeout: "0" }]);
+
+  await run(sql`set default_transaction_read_only = on`);
+  await expect(add("refused")).rejects.toMatchObject(unavailable);
+  await add("kept");
+  expect(await all()).toEqual(["kept"]);
+});
+
+test("sslmode means to the store and to a worker what it means to libpq", () => {
+  const url = "postgres://me@db/store?sslmode=require";
+  for (const config of [clientConfig(url), openPool(url, 1).options])
+    expect(new pg.Client(config).ssl).toEqual({ rejectUnauthorized: false });
+});
+
+test("jobs can still be added after two thousand million of them", async () => {
+  const { url, query } = await scratchDatabase();
+  await query(`select setval(pg_get_serial_sequence('millrace_jobs._private_tasks', 'id'), ${2 ** 31 - 1})`);
+  const { database } = using(await openPostgres(url, migrations));
+  const jobs = [{ task: "step", key: "1/a", payload: {} }];
+  await database.write(({ queries }) => addJobs(queries, jobs));
+  expect(await lostAmong(database.queries, jobs)).toEqual([]);
 });
 
 test("processes that start and write at once take turns, and a listener passes over no change", async () => {

@@ -5,8 +5,8 @@ import { openEmbedded } from "../embedded.ts";
 import { pendingMigrations } from "../migrate.ts";
 import type { Migration } from "../schema.ts";
 import { Sqlite } from "../sqlite.ts";
+import { requireAddress } from "./address.ts";
 import { type CopiedTable, columnList, quoted, tablesIn } from "./copy-plan.ts";
-import { requireAddress } from "./failures.ts";
 import { refuseEmbedded, requirePair } from "./installation.ts";
 import { formatLock } from "./locks.ts";
 import { queriesOn } from "./queries.ts";
@@ -29,7 +29,7 @@ export async function copyOut(source: Source, file: string, signal: AbortSignal)
   await refuseEmbedded(source.dataFolder);
   const session = await Session.open(clientConfig(source.url, { patient: true }));
   try {
-    await session.query(`set statement_timeout = 0; select pg_advisory_lock_shared(${formatLock})`);
+    await session.query(`select pg_advisory_lock_shared(${formatLock})`);
     await session.query("begin isolation level repeatable read read only");
     const queries = queriesOn(session);
     await requirePair(queries, source.dataFolder);

@@ -11,19 +11,9 @@ const waysOut: [RegExp, string][] = [
   [/^42501/, "Make the user the owner of the database, or grant it CREATE on the database."],
   [/^25006/, "Give the address of the primary server, and not of a replica."],
   [/^53/, "Give PostgreSQL more disk, memory or connections."],
-  [/^(08|25P03|40|57|58|XX)/, checkServer],
+  [/^57014/, "If nobody cancelled it, raise the user's statement_timeout."],
+  [/^(08|25P0[34]|40|57|58|XX)/, checkServer],
 ];
-
-/** Throws unless it is the address of a PostgreSQL database. It may hold a password, so it is never quoted. */
-export function requireAddress(url: string): void {
-  // As pg reads it, an address for a socket may name a user and no host.
-  if (/^postgres(ql)?:\/\//.test(url) && URL.canParse(url.replace("@/", "@socket/"))) return;
-  throw new Refusal(
-    "invalid",
-    "invalid-database-url",
-    "The database's address must look like postgres://user:password@host:5432/database. In a password, write / as %2F, # as %23 and ? as %3F.",
-  );
-}
 
 /** A Refusal when the server or the connection failed. A statement's own error stays as it is. */
 export function explain(error: unknown): unknown {

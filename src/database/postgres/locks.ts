@@ -11,8 +11,7 @@ export const formatLock = `${family}, 2`;
 /** A writer that makes the others wait this long for its next word is frozen or cut off, and loses its batch. */
 const silence = "4s";
 
-export const writerSettings = `set synchronous_commit = on; set statement_timeout = 0; set lock_timeout = 0;
-  set idle_in_transaction_session_timeout = '${silence}'`;
+export const writerSettings = `set synchronous_commit = on; set idle_in_transaction_session_timeout = '${silence}'`;
 
 const begin = `begin; set local lock_timeout = '1s'; select pg_advisory_xact_lock(${family}, ${writing});
   set local lock_timeout = 0`;

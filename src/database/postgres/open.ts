@@ -2,7 +2,7 @@
 import { sql } from "kysely";
 import { assemble, type Database } from "../database.ts";
 import type { Migration } from "../schema.ts";
-import { requireAddress } from "./failures.ts";
+import { requireAddress } from "./address.ts";
 import { openReaders } from "./queries.ts";
 import type { Session } from "./session.ts";
 import { holdCurrentStore } from "./upgrade.ts";

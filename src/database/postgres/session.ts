@@ -1,6 +1,7 @@
 import { LRUCache } from "lru-cache";
 import pg from "pg";
-import { explain } from "./failures.ts";
+import { withLibpqSslModes } from "./address.ts";
+import { explain, isOutage } from "./failures.ts";
 import { storedTypes, toStored } from "./values.ts";
 
 export const schemaName = "millrace";
@@ -16,10 +17,14 @@ const longestPrepared = 8000;
 const settings = `set search_path = ${schemaName}; set enable_seqscan = off; set jit = off;
   set standard_conforming_strings = on; set default_transaction_isolation = 'read committed'`;
 
+/** By way of a query, since not every release has them all. */
+const noTimeouts = `select set_config(name, '0', false) from pg_settings where name in ('statement_timeout',
+  'lock_timeout', 'transaction_timeout', 'idle_session_timeout', 'idle_in_transaction_session_timeout')`;
+
 /** A `patient` one is for work that takes as long as the store is large. */
 export function clientConfig(url: string, { patient = false } = {}): pg.ClientConfig {
   return {
-    connectionString: url,
+    connectionString: withLibpqSslModes(url),
     fallback_application_name: "Millrace",
     types: storedTypes,
     pipeline: true,
@@ -38,11 +43,14 @@ export class Session {
   readonly #names = new Map<string, string>();
   readonly #seenOnce = new LRUCache<string, true>({ max: mostPrepared });
 
+  /** For holding locks, writing or copying, none of which a server's own timeouts may cut short. */
   static async open(config: pg.ClientConfig): Promise<Session> {
     try {
       const client = new pg.Client(config);
       await client.connect();
-      return new Session(client);
+      const session = new Session(client);
+      session.send(noTimeouts);
+      return session;
     } catch (error) {
       throw explain(error);
     }
@@ -75,7 +83,8 @@ export class Session {
         values ? { text, name: this.#nameOf(text), values: values.map(toStored) } : { text },
       );
     } catch (error) {
-      if (!(error instanceof pg.DatabaseError) || error.severity !== "ERROR") this.#loss ??= error;
+      // Also when the connection lives on: after a failover, only a new one leads to the new primary.
+      if (isOutage(explain(error))) this.#loss ??= error;
       throw explain(this.#loss ?? error);
     }
   }

@@ -41,7 +41,7 @@ export async function withStoreAlone(
 ): Promise<boolean> {
   const session = await Session.open(clientConfig(url, { patient: true }));
   try {
-    await session.query("begin; set local synchronous_commit = on; set local statement_timeout = 0");
+    await session.query("begin; set local synchronous_commit = on");
     const { rows } = await session.query(`select pg_try_advisory_xact_lock(${formatLock}) as "isAlone"`);
     if (!rows[0]?.isAlone) return false;
     const queries = queriesOn(session);

@@ -1,4 +1,5 @@
 import pg from "pg";
+import { withLibpqSslModes } from "../../../database/postgres/address.ts";
 import { type Cause, causes, DatabaseFailure, unreachable } from "../failure.ts";
 
 /** By the start of the SQLSTATE. The first that fits counts. */
@@ -22,8 +23,7 @@ const connectPatienceMs = 30_000;
 export function newClient(url: string): pg.Client {
   try {
     return new pg.Client({
-      // Left to itself, the driver takes these modes for `verify-full`, and prints a warning.
-      connectionString: url.replace(/[?&]sslmode=(prefer|require|verify-ca)\b/, "$&&uselibpqcompat=true"),
+      connectionString: withLibpqSslModes(url),
       fallback_application_name: "Millrace",
       keepAlive: true,
       connectionTimeoutMillis: connectPatienceMs,
