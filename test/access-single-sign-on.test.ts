@@ -144,16 +144,25 @@ test("only the browser that began a sign-in finishes it, once, and on a page of 
 });
 
 test("what stands in the way is said in a sentence, and makes no user", async () => {
-  const people = { 1: { realm: { roles: ["staff"] } }, 2: { groups: ["night"] } };
+  const people = {
+    1: { realm: { roles: ["staff"] } },
+    2: { groups: ["night"] },
+    3: { _claim_names: { groups: "far" }, _claim_sources: { far: { endpoint: "https://far.example.test" } } },
+    4: { refusal: { error: "invalid_request", error_description: "Not assigned to the application" } },
+  };
   const site = await startSite(people, { conformIdTokenClaims: false });
   const refusalOf = async (subject) => (await site.signIn(subject)).body.detail;
   expect(await refusalOf("1")).toContain('named no groups of yours in the claim "groups"');
   expect(await refusalOf("2")).toContain("the role gone, which does not exist");
+  expect(await refusalOf("3")).toContain("left out the groups");
+  expect(await refusalOf("4")).toContain("invalid_request: Not assigned to the application");
   expect(await refusalOf("stranger")).toContain("did not let you in");
   site.configure({ MILLRACE_OIDC_CLIENT_SECRET: "wrong" });
   expect(await refusalOf("1")).toContain("does not accept Millrace's MILLRACE_OIDC_CLIENT_ID");
   site.configure({ MILLRACE_OIDC_ISSUER: `${site.provider.issuer}/realms/typo` });
   expect((await site.begin()).body.detail).toContain("MILLRACE_OIDC_ISSUER is wrong");
+  site.configure({ MILLRACE_OIDC_ISSUER: site.provider.issuer.replace("localhost", "127.0.0.1") });
+  expect((await site.begin()).body.detail).toContain(`calls itself ${site.provider.issuer}, so`);
   expect((await site.call("GET /users", {})).items).toEqual([]);
 
   site.configure({ MILLRACE_OIDC_GROUPS_CLAIM: "realm.roles" });
@@ -179,6 +188,7 @@ test("settings that cannot work are refused by name", () => {
   };
   expect(readSingleSignOn({ MILLRACE_OIDC_ISSUER: "" })).toBeUndefined();
   expect(() => read({ ISSUER: "http://login.example.test" })).toThrow("MILLRACE_OIDC_ISSUER must be");
+  expect(() => read({ ISSUER: "https://login.microsoftonline.com/common/v2.0" })).toThrow("your own tenant");
   expect(() => read({ ROLES: " " })).toThrow("MILLRACE_OIDC_ROLES is not set");
   expect(() => read({ ROLES: "staff=viewer:" })).toThrow('has "staff=viewer:"');
   expect(() => read({ ROLES: "staff=viewer, ops=admin" })).toThrow("semicolons");

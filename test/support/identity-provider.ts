@@ -6,14 +6,14 @@ import Provider from "oidc-provider";
 const key = generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey.export({ format: "jwk" });
 
 /**
- * A real OpenID Connect provider. `people` holds each subject's claims, and may be changed. Its sign-in page asks
+ * A real OpenID Connect provider. `people` holds each subject's claims or `refusal`, and may be changed. Its sign-in page asks
  * only for the subject. As `localhost`, it is another site to a browser than a server on 127.0.0.1.
  */
 export async function startProvider(consoleUrl: string, people: Record<string, object>, more = {}) {
   const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");
   const issuer = `http://localhost:${server.address().port}`;
-  const client = { client_id: "millrace", client_secret: "a secret: with signs & spaces" };
+  const client = { client_id: "mill-race.test", client_secret: "a secret: with signs & spaces" };
   const provider = new Provider(issuer, {
     clients: [{ ...client, redirect_uris: [`${consoleUrl}/sign-in`] }],
     jwks: { keys: [key] },
@@ -32,17 +32,21 @@ export async function startProvider(consoleUrl: string, people: Record<string, o
       response.setHeader("content-type", "text/html");
       return response.end('<form><input name="subject" aria-label="Subject"><button>Go on</button></form>');
     }
-    if (!people[accountId])
-      return provider.interactionFinished(request, response, { error: "access_denied" });
+    const refusal = people[accountId] ? people[accountId].refusal : { error: "access_denied" };
+    if (refusal) return provider.interactionFinished(request, response, refusal);
     const grant = new provider.Grant({ accountId, clientId: client.client_id });
     grant.addOIDCScope((await provider.interactionDetails(request, response)).params.scope);
     const result = { login: { accountId }, consent: { grantId: await grant.save() } };
     await provider.interactionFinished(request, response, result);
   }
   const answer = provider.callback();
-  server.on("request", (request, response) =>
-    (request.url.startsWith("/interaction/") ? interact : answer)(request, response),
-  );
+  server.on("request", (request, response) => {
+    // Some providers look a client up without undoing the escapes in its id.
+    const isUnknown =
+      request.url === "/token" && !atob(request.headers.authorization.slice(6)).startsWith(client.client_id);
+    if (isUnknown) return response.writeHead(401).end();
+    (request.url.startsWith("/interaction/") ? interact : answer)(request, response);
+  });
 
   return {
     issuer,

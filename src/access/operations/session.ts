@@ -24,9 +24,9 @@ const open = operation({
     const visit = requireVisit(context.visit);
     const account = await tryPassword(context.database, { name, password, address: visit.address });
     return openSession(context.database, visit, async ({ queries }) => {
-      // The check was slow: the password may have been replaced since it began.
+      // The check was slow: the password may have been replaced, or the user disabled, since it began.
       const present = account && (await findAccount(queries, name));
-      if (account && present?.passwordHash === account.passwordHash) return account;
+      if (account && present?.passwordHash === account.passwordHash) return present;
       throw new Refusal("unauthenticated", "wrong-password", "The name or the password is wrong.");
     });
   },

@@ -69,12 +69,15 @@ async function freeName(queries: Queries, wanted: string): Promise<string> {
 }
 
 function whyNoRole(
-  { name, groups }: Person,
+  { name, groups, areGroupsElsewhere }: Person,
   [missing]: Grant[],
   { groupsClaim }: SingleSignOnSettings,
 ): string {
   if (missing) {
     return `Your group gives the role ${missing.role}, which does not exist. Ask an administrator to define it, or to correct MILLRACE_OIDC_ROLES.`;
+  }
+  if (areGroupsElsewhere) {
+    return `The provider left out the groups of ${name}, as it may when there are many. Ask an administrator to have it send only those that Millrace uses.`;
   }
   const cause = groups
     ? "none of your groups has a role in Millrace"

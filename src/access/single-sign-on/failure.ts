@@ -15,20 +15,23 @@ const known: Record<string, string> = {
   invalid_scope: "does not offer the scopes in MILLRACE_OIDC_SCOPES",
   OAUTH_RESPONSE_IS_NOT_CONFORM: checkIssuer,
   OAUTH_RESPONSE_IS_NOT_JSON: checkIssuer,
-  OAUTH_JSON_ATTRIBUTE_COMPARISON_FAILED: "calls itself by another address than MILLRACE_OIDC_ISSUER does",
   OAUTH_JWT_TIMESTAMP_CHECK_FAILED:
     "sent a token that is not valid now, so its clock or this server's is wrong",
   OAUTH_TIMEOUT: "did not answer in time",
 };
 
 function explain(error: unknown): string {
-  const { error: own, cause }: { error?: unknown; cause?: unknown } = Object(error);
+  const { error: own, error_description: words, cause }: Record<string, unknown> = Object(error);
   // How fetch reports the network's errors.
   if (error instanceof TypeError && cause instanceof Error)
     return `cannot be reached: ${inPlainWords(cause)}`;
   // With status 401, the code is in a WWW-Authenticate header.
   const said: unknown = Array.isArray(cause) ? (cause[0]?.parameters?.error ?? "invalid_client") : own;
-  if (typeof said === "string") return known[said] ?? `answered with the error ${said.slice(0, 100)}`;
+  if (typeof said === "string")
+    return known[said] ?? `answered with the error ${[said, words].filter(Boolean).join(": ").slice(0, 300)}`;
+  const { attribute, body } = Object(cause);
+  if (attribute === "issuer")
+    return `calls itself ${body.issuer}, so MILLRACE_OIDC_ISSUER must be exactly that`;
   const detail = messageOf(cause instanceof Error ? cause : error);
   return known[errorCode(error) ?? ""] ?? `sent an answer that cannot be trusted (${detail})`;
 }

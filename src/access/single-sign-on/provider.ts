@@ -18,6 +18,8 @@ export interface Person {
   name: string;
   /** Null when the provider sent no such claim. */
   groups: string[] | null;
+  /** It only says where they can be fetched, as Entra ID does for someone in more than 200. */
+  areGroupsElsewhere: boolean;
 }
 
 type Client = { openId: typeof OpenId; config: OpenId.Configuration };
@@ -76,6 +78,7 @@ export class IdentityProvider {
         subject: idToken.sub,
         name: nameIn(claims) ?? idToken.sub,
         groups: groupsIn(claims, groupsClaim),
+        areGroupsElsewhere: groupsClaim in Object(claims._claim_names),
       };
     });
   }
@@ -97,7 +100,7 @@ export class IdentityProvider {
     const authenticate: OpenId.ClientAuth = (server, ...request) => {
       const takesBasic =
         server.token_endpoint_auth_methods_supported?.includes("client_secret_basic") ?? true;
-      const withSecret = takesBasic ? openId.ClientSecretBasic : openId.ClientSecretPost;
+      const withSecret = takesBasic ? inBasicHeader : openId.ClientSecretPost;
       return (clientSecret ? withSecret(clientSecret) : openId.None())(server, ...request);
     };
     const config = await openId.discovery(issuer, clientId, undefined, authenticate, {
@@ -106,4 +109,10 @@ export class IdentityProvider {
     });
     return { openId, config };
   }
+}
+
+/** The library's own also escapes `-`, `_` and `.`, which Google and others then fail to recognise. */
+function inBasicHeader(secret: string): OpenId.ClientAuth {
+  return (_server, { client_id }, _body, headers) =>
+    headers.set("authorization", `Basic ${btoa([client_id, secret].map(encodeURIComponent).join(":"))}`);
 }

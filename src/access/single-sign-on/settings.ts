@@ -52,6 +52,9 @@ export function readSingleSignOn(environment: NodeJS.ProcessEnv): SingleSignOnSe
 function issuerOf(text: string): URL {
   // People paste the address of the discovery document, with which the issuer that it names would go unchecked.
   const url = URL.parse(text.replace(/\/\.well-known\/openid-configuration\/?$/, ""));
+  // The library would then take the word of any organisation's directory on who has which role.
+  if (/^https:\/\/login\.microsoftonline\.com\/(common|organizations)\b/i.test(url?.href ?? ""))
+    refuse("ISSUER", "must name your own tenant, as in https://login.microsoftonline.com/TENANT-ID/v2.0.");
   const isLoopback = /^(localhost|127(\.\d+){3}|\[::1])$/.test(url?.hostname ?? "");
   if (url?.protocol === "https:" || (url?.protocol === "http:" && isLoopback)) return url;
   refuse("ISSUER", "must be an address that begins with https://, or with http:// on this machine.");
