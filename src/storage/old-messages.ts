@@ -10,7 +10,7 @@ import {
   waitingSince,
 } from "../channels/log/retention.ts";
 import { offsetOf } from "../channels/queues/position.ts";
-import { readNode } from "../channels/runtime/hosts.ts";
+import { readNode } from "../channels/runtime/node-row.ts";
 import type { NodeRow } from "../channels/schema.ts";
 import type { Queries } from "../database/schema.ts";
 import { readProject } from "../workspace/catalog.ts";

@@ -4,7 +4,7 @@ import { sql } from "kysely";
 import { listed } from "../../database/dialects.ts";
 import type { Queries } from "../../database/schema.ts";
 import { oldestOffset } from "../queues/position.ts";
-import { readNode } from "../runtime/hosts.ts";
+import { readNode } from "../runtime/node-row.ts";
 import type { NodeRow } from "../schema.ts";
 import { entryIds, lastId } from "./entry-ids.ts";
 import { removeTerms } from "./index/words.ts";

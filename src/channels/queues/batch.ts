@@ -1,4 +1,6 @@
-import type { Queries } from "../../database/schema.ts";
+import type { SelectQueryBuilder } from "kysely";
+import { prepared } from "../../database/prepared.ts";
+import type { Queries, Schema } from "../../database/schema.ts";
 import type { NodeRow } from "../schema.ts";
 import type { Correlated } from "./enqueue.ts";
 
@@ -9,6 +11,27 @@ export interface Queued extends Correlated {
 
 const batchBytes = 4 * 2 ** 20;
 
+type Stretch = Pick<NodeRow, "id" | "resumeAt" | "epoch"> & { count: number };
+
+function ahead(
+  queries: Queries,
+  { id, resumeAt, epoch, count }: Stretch,
+): SelectQueryBuilder<Schema, "queue" | "messages", object> {
+  return queries
+    .selectFrom("queue")
+    .innerJoin("messages", "messages.id", "queue.messageId")
+    .where("nodeId", "=", id)
+    .where("offset", ">=", resumeAt)
+    .where((eb) => eb(eb.selectFrom("nodes").select("epoch").where("id", "=", id), "=", epoch))
+    .orderBy("offset")
+    .limit(count);
+}
+
+const sizesAhead = prepared((queries, stretch: Stretch) => ahead(queries, stretch).select("size"));
+const messagesAhead = prepared((queries, stretch: Stretch) =>
+  ahead(queries, stretch).select(["offset", "messageId", "correlationId", "encoding", "headers", "body"]),
+);
+
 /**
  * The messages next in line: at most `most`, and past the first only as many as fit in a few megabytes. None
  * when the queue was cleared or repositioned since the row was read, for its offsets may now be others'.
@@ -18,26 +41,18 @@ export async function readBatch(
   { id, resumeAt, nextOffset, epoch }: NodeRow,
   most: number,
 ): Promise<Queued[]> {
-  const ahead = queries
-    .selectFrom("queue")
-    .innerJoin("messages", "messages.id", "queue.messageId")
-    .where("nodeId", "=", id)
-    .where("offset", ">=", resumeAt)
-    .where((eb) => eb(eb.selectFrom("nodes").select("epoch").where("id", "=", id), "=", epoch))
-    .orderBy("offset");
-  const sizes = await ahead
-    .select("size")
-    .limit(Math.min(most, nextOffset - resumeAt))
-    .execute();
+  const sizes = await sizesAhead(queries, {
+    id,
+    resumeAt,
+    epoch,
+    count: Math.min(most, nextOffset - resumeAt),
+  });
   let bytes = 0;
-  const fitting = sizes.filter(({ size }, index) => {
+  const fitting = sizes.rows.filter(({ size }, index) => {
     bytes += size;
     return index === 0 || bytes <= batchBytes;
   });
-  const rows = await ahead
-    .select(["offset", "messageId", "correlationId", "encoding", "headers", "body"])
-    .limit(fitting.length)
-    .execute();
+  const { rows } = await messagesAhead(queries, { id, resumeAt, epoch, count: fitting.length });
   return rows.map(({ offset, messageId, correlationId, encoding, headers, body }) => ({
     offset,
     messageId,

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
+import { insertRows, prepared } from "../../database/prepared.ts";
 import type { Queries } from "../../database/schema.ts";
 import type { Message } from "../content/message.ts";
-import { inChunks } from "./chunks.ts";
 
 export interface Correlated {
   message: Message;
@@ -14,6 +14,10 @@ export function newCorrelationId(now: number): string {
   return `${time.slice(0, 8)}-${time.slice(8)}-7${randomUUID().slice(15)}`;
 }
 
+const newestMessages = prepared((queries, { count }: { count: number }) =>
+  queries.selectFrom("messages").select("id").orderBy("id", "desc").limit(count),
+);
+
 /** Gives their ids, in order. */
 export async function storeMessages(
   queries: Queries,
@@ -21,22 +25,29 @@ export async function storeMessages(
   messages: readonly Correlated[],
   now: number,
 ): Promise<number[]> {
-  const ids: number[] = [];
-  for (const chunk of inChunks(messages)) {
-    const rows = chunk.map(({ correlationId, message: { body, encoding, headers } }) => ({
-      channelId,
-      correlationId,
-      producedAt: now,
-      size: body.length,
-      encoding,
-      headers: JSON.stringify(headers),
-      body,
-    }));
-    const stored = await queries.insertInto("messages").values(rows).returning("id").execute();
-    ids.push(...stored.map(({ id }) => id).sort((a, b) => a - b));
-  }
-  return ids;
+  if (messages.length === 0) return [];
+  const rows = messages.map(({ correlationId, message: { body, encoding, headers } }) => ({
+    channelId,
+    correlationId,
+    producedAt: now,
+    size: body.length,
+    encoding,
+    headers: JSON.stringify(headers),
+    body,
+  }));
+  await insertRows(queries, "messages", rows);
+  // The store has one writer at a time, so the newest are these.
+  const stored = await newestMessages(queries, { count: rows.length });
+  return stored.rows.map(({ id }) => id).reverse();
 }
+
+const lengthen = prepared((queries, { nodeId, count }: { nodeId: number; count: number }) =>
+  queries
+    .updateTable("nodes")
+    .set((eb) => ({ nextOffset: eb("nextOffset", "+", count) }))
+    .where("id", "=", nodeId)
+    .returning("nextOffset"),
+);
 
 /** Puts stored messages at the end of a node's queue. Announcing the channel wakes the node, wherever it runs. */
 export async function enqueue(
@@ -45,21 +56,15 @@ export async function enqueue(
   messageIds: readonly number[],
   now: number,
 ): Promise<void> {
-  const { nextOffset } = await queries
-    .updateTable("nodes")
-    .set((eb) => ({ nextOffset: eb("nextOffset", "+", messageIds.length) }))
-    .where("id", "=", nodeId)
-    .returning("nextOffset")
-    .executeTakeFirstOrThrow();
-  const first = nextOffset - messageIds.length;
+  const [node] = (await lengthen(queries, { nodeId, count: messageIds.length })).rows;
+  if (!node) throw new Error(`There is no node ${nodeId}.`);
+  const first = node.nextOffset - messageIds.length;
   const rows = messageIds.map((messageId, index) => ({
     nodeId,
     offset: first + index,
     messageId,
     producedAt: now,
   }));
-  for (const chunk of inChunks(rows)) {
-    // A trigger deletes a cleared row that is still in the place.
-    await queries.insertInto("queue").values(chunk).execute();
-  }
+  // A trigger deletes a cleared row that is still in the place.
+  await insertRows(queries, "queue", rows);
 }

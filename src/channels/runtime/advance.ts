@@ -7,6 +7,7 @@ import type { NodeRow } from "../schema.ts";
 import { forward } from "./forward.ts";
 import type { Hold } from "./hold.ts";
 import { type Entry, journal } from "./journal.ts";
+import { changeNode } from "./node-row.ts";
 import { channelNotice } from "./notices.ts";
 import { countHandled } from "./throughput.ts";
 
@@ -58,18 +59,14 @@ export async function advance(
   const handled = outcomes.length - (halt ? 1 : 0);
   // A fix that was saved in the meantime gets its own try.
   const fails = halt && row.digest === hold.node.digest;
-  await queries
-    .updateTable("nodes")
-    .set({
-      resumeAt: row.resumeAt + handled,
-      allowance: Math.max(0, row.allowance - handled),
-      errors: row.errors + errors.length,
-      lastActivityAt: now,
-      ...hold.keeping(transaction, turn.memo),
-      ...(fails && { failure: hold.text(halt.error.message), allowance: 0, isOpen: 0 }),
-    })
-    .where("id", "=", row.id)
-    .execute();
+  await changeNode(queries, row.id, {
+    resumeAt: row.resumeAt + handled,
+    allowance: Math.max(0, row.allowance - handled),
+    errors: row.errors + errors.length,
+    lastActivityAt: now,
+    ...hold.keeping(transaction, turn.memo),
+    ...(fails && { failure: hold.text(halt.error.message), allowance: 0, isOpen: 0 }),
+  });
   await countHandled(queries, row.id, handled, now);
   if (fails) transaction.announce(channelNotice(hold.setting.channel));
   transaction.afterCommit(() => hold.host.traffic.add(hold.setting.channel));

@@ -9,8 +9,8 @@ import { Backoff } from "./backoff.ts";
 import { asMessageError, isPassing, unforeseen } from "./errors.ts";
 import type { Handler } from "./handlers.ts";
 import type { Hold } from "./hold.ts";
-import { readNode } from "./hosts.ts";
 import { viewOf } from "./message-view.ts";
+import { readNode } from "./node-row.ts";
 import { shouldRun } from "./state.ts";
 
 /** A node that has caught up lets the next messages gather this long, so that under load they share a commit. */

@@ -114,8 +114,7 @@ export class Crew {
   }
 
   #update(member: Member, row: Row, setting: Setting): void {
-    if (fingerprintOf(row, setting, this.#host.nodeTypes) === member.fingerprint)
-      member.hold.setting = setting;
+    if (fingerprintOf(row, setting, this.#host) === member.fingerprint) member.hold.setting = setting;
     else member.hold.retire();
   }
 
@@ -141,6 +140,6 @@ export class Crew {
         onTried();
         this.#onEnded();
       });
-    this.#members.set(id, { hold, fingerprint: fingerprintOf(row, setting, host.nodeTypes), tried, ended });
+    this.#members.set(id, { hold, fingerprint: fingerprintOf(row, setting, host), tried, ended });
   }
 }

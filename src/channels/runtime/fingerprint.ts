@@ -1,20 +1,20 @@
 import { resolveOnce } from "../../workspace/channels/resolve-node.ts";
 import { resolveConnection } from "../../workspace/resolve-connection.ts";
-import type { NodeType } from "../node-type.ts";
 import type { NodeRow } from "../schema.ts";
+import { type Host, typeOf } from "./host.ts";
 import type { Setting } from "./setting.ts";
 
 /**
  * All that a node takes in when it opens. When this changes the node is opened anew, so a source's has no more
  * than it must: reopening drops its senders' connections.
  */
-export function fingerprintOf(row: NodeRow, setting: Setting, types: readonly NodeType[]): string {
+export function fingerprintOf(row: NodeRow, setting: Setting, host: Host): string {
   const { channel, project, scope } = setting;
   if (row.role !== "source")
     return JSON.stringify([row.digest, channel.name, row.name, project.folder, project.connections, scope]);
 
   const node = channel.definition.nodes.find(({ id }) => id === row.name);
-  const type = types.find(({ role, name }) => role === row.role && name === row.type);
+  const type = typeOf(host, row);
   try {
     const config = node && type && resolveOnce(type, node.config, scope);
     const connection = config?.connection;

@@ -1,4 +1,5 @@
 import type { Transaction } from "../../database/group-commit.ts";
+import { prepared } from "../../database/prepared.ts";
 import { Refusal } from "../../refusal.ts";
 import { formatNumber } from "../../words.ts";
 import { type Correlated, enqueue, storeMessages } from "../queues/enqueue.ts";
@@ -13,6 +14,14 @@ interface Forwarded {
   refusal: Refusal | null;
 }
 
+const routesFrom = prepared((queries, { nodeId }: { nodeId: number }) =>
+  queries
+    .selectFrom("routes")
+    .innerJoin("nodes", "nodes.id", "routes.toId")
+    .select(["toId", "name", "condition", "resumeAt", "nextOffset"])
+    .where("fromId", "=", nodeId),
+);
+
 /**
  * Stores what a node has produced and queues it for the nodes that read from it. Parcels are taken whole and
  * in order, until one of those queues is at its limit.
@@ -23,13 +32,8 @@ export async function forward(
   parcels: Correlated[][],
   now: number,
 ): Promise<Forwarded> {
-  const routes = await queries
-    .selectFrom("routes")
-    .innerJoin("nodes", "nodes.id", "routes.toId")
-    .select(["toId", "name", "condition", "resumeAt", "nextOffset"])
-    .where("fromId", "=", node.id)
-    .execute();
-  const readers = routes.map((route) => ({ ...route, takes: [] as number[] }));
+  const routes = await routesFrom(queries, { nodeId: node.id });
+  const readers = routes.rows.map((route) => ({ ...route, takes: [] as number[] }));
   const limit = setting.channel.definition.limits.waiting;
 
   const messages: Correlated[] = [];

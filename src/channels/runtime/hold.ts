@@ -6,8 +6,8 @@ import type { MessageError } from "../node-type.ts";
 import type { NodeRow } from "../schema.ts";
 import { isStoreFailure } from "./errors.ts";
 import { type Host, listens } from "./host.ts";
-import { readNode } from "./hosts.ts";
 import { type Entry, journal } from "./journal.ts";
+import { changeNode, type NodeChange, readNode } from "./node-row.ts";
 import { channelNotice } from "./notices.ts";
 import type { Setting } from "./setting.ts";
 
@@ -18,7 +18,6 @@ const longestText = 2000;
 const longestDetail = 64_000;
 
 type Fenced<T> = (transaction: Transaction, row: NodeRow) => Promise<T>;
-export type NodeChange = Partial<Omit<NodeRow, "id">>;
 
 /** One worker's hold on one node, from opening it to closing it. All that the node writes goes through here. */
 export class Hold {
@@ -120,7 +119,7 @@ export class Hold {
 
   /** Changes the node's row, logs why, and tells everyone at once. */
   async record(transaction: Transaction, change: NodeChange, entries: Entry[] = []): Promise<void> {
-    await transaction.queries.updateTable("nodes").set(change).where("id", "=", this.node.id).execute();
+    await changeNode(transaction.queries, this.node.id, change);
     await journal(transaction.queries, this.node, entries, Date.now());
     transaction.announce(channelNotice(this.setting.channel));
   }

@@ -26,7 +26,13 @@ export interface Host extends Store {
   onError(error: unknown): void;
 }
 
-export function listens({ nodeTypes }: Host, node: Pick<NodeRow, "role" | "type">): boolean {
-  const type = nodeTypes.find(({ role, name }) => role === node.role && name === node.type);
+type Typed = Pick<NodeRow, "role" | "type">;
+
+export function typeOf({ nodeTypes }: Host, node: Typed): NodeType | undefined {
+  return nodeTypes.find(({ role, name }) => role === node.role && name === node.type);
+}
+
+export function listens(host: Host, node: Typed): boolean {
+  const type = typeOf(host, node);
   return type?.role === "source" && type.listens === true;
 }

@@ -1,14 +1,12 @@
 // Which worker holds which node. A hold lasts for as long as the worker is on the roll, and so shares its lease.
+
 import type { Transaction } from "../../database/group-commit.ts";
 import type { Queries } from "../../database/schema.ts";
 import type { NodeRow } from "../schema.ts";
 import { addListener, removeListeners } from "./listeners.ts";
+import { changeNode, readNode } from "./node-row.ts";
 import { channelNotice } from "./notices.ts";
 import { notFailed, shouldRun, unheld } from "./state.ts";
-
-export function readNode(queries: Queries, id: number): Promise<NodeRow> {
-  return queries.selectFrom("nodes").selectAll().where("id", "=", id).executeTakeFirstOrThrow();
-}
 
 /** Null when the node is not to run after all, or another worker was first. Any number may hold one that `listens`. */
 export async function claim(
@@ -26,11 +24,7 @@ export async function claim(
   if (!shouldRun(row) || !enlisted || (isTaken && !listens)) return null;
   if (listens) await addListener(queries, id, worker);
   if (isTaken) return row;
-  await queries
-    .updateTable("nodes")
-    .set({ ...unheld, worker })
-    .where("id", "=", id)
-    .execute();
+  await changeNode(queries, id, { ...unheld, worker });
   return { ...row, worker };
 }
 

@@ -9,6 +9,7 @@ import { isStoreFailure } from "./errors.ts";
 import { forward } from "./forward.ts";
 import type { Hold } from "./hold.ts";
 import { type Entry, journal } from "./journal.ts";
+import { changeNode } from "./node-row.ts";
 import { countHandled } from "./throughput.ts";
 
 interface Offer {
@@ -56,8 +57,7 @@ export class Intake {
       const kept = message && !this.#isTooLarge(message) ? [{ message, correlationId }] : [];
       const [messageId] = await storeMessages(queries, row.channelId, kept, now);
       await journal(queries, row, [{ ...hold.errorEntry(error), correlationId, messageId }], now);
-      const change = { errors: row.errors + 1, lastActivityAt: now };
-      await queries.updateTable("nodes").set(change).where("id", "=", row.id).execute();
+      await changeNode(queries, row.id, { errors: row.errors + 1, lastActivityAt: now });
     });
     hold.host.traffic.add(hold.setting.channel);
   }
@@ -120,8 +120,7 @@ export class Intake {
     await journal(queries, hold.node, entries, now);
     await countHandled(queries, hold.node.id, entries.length, now);
     const memo = taken.findLast((offer) => offer.memo !== undefined)?.memo;
-    const change = { lastActivityAt: now, ...hold.keeping(transaction, memo) };
-    await queries.updateTable("nodes").set(change).where("id", "=", hold.node.id).execute();
+    await changeNode(queries, hold.node.id, { lastActivityAt: now, ...hold.keeping(transaction, memo) });
     return { taken: taken.length, refusal };
   }
 

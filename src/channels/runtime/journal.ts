@@ -1,5 +1,5 @@
+import { insertRows } from "../../database/prepared.ts";
 import type { Queries } from "../../database/schema.ts";
-import { inChunks } from "../queues/chunks.ts";
 import type { MessageLogTable, NodeRow } from "../schema.ts";
 import type { MessageEvent, MessageLevel } from "../status.ts";
 
@@ -16,20 +16,18 @@ export async function journal(
   entries: readonly Entry[],
   at: number,
 ): Promise<void> {
-  for (const chunk of inChunks(entries)) {
-    const rows = chunk.map((entry) => ({
-      channelId: node.channelId,
-      nodeId: node.id,
-      at,
-      level: levels[entry.event] ?? "info",
-      event: entry.event,
-      correlationId: entry.correlationId ?? null,
-      messageId: entry.messageId ?? null,
-      originalId: entry.originalId ?? null,
-      runId: entry.runId ?? null,
-      text: entry.text ?? null,
-      detail: entry.detail ?? null,
-    }));
-    await queries.insertInto("messageLog").values(rows).execute();
-  }
+  const rows = entries.map((entry) => ({
+    channelId: node.channelId,
+    nodeId: node.id,
+    at,
+    level: levels[entry.event] ?? "info",
+    event: entry.event,
+    correlationId: entry.correlationId ?? null,
+    messageId: entry.messageId ?? null,
+    originalId: entry.originalId ?? null,
+    runId: entry.runId ?? null,
+    text: entry.text ?? null,
+    detail: entry.detail ?? null,
+  }));
+  await insertRows(queries, "messageLog", rows);
 }

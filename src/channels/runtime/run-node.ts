@@ -8,9 +8,10 @@ import { consume } from "./consume.ts";
 import { isPassing } from "./errors.ts";
 import { delivering, transforming } from "./handlers.ts";
 import type { Hold } from "./hold.ts";
-import { listens } from "./host.ts";
+import { listens, typeOf } from "./host.ts";
 import { Intake } from "./intake.ts";
 import { noteListening } from "./listeners.ts";
+import { changeNode } from "./node-row.ts";
 
 /** Of two servers on one machine, the second has the port this soon after the first has gone. */
 const listenAgainMs = 1000;
@@ -85,7 +86,7 @@ async function open(hold: Hold): Promise<OpenNode> {
   const { host, node, setting } = hold;
   const { channel, project } = setting;
   const definition = channel.definition.nodes.find(({ id }) => id === node.name);
-  const type = host.nodeTypes.find(({ role, name }) => role === node.role && name === node.type);
+  const type = typeOf(host, node);
   if (!definition || !type) throw new Error(`This release of Millrace has no ${node.role} "${node.type}".`);
   const config = resolveOnce(type, definition.config, setting.scope);
   const context: NodeContext = {
@@ -98,10 +99,9 @@ async function open(hold: Hold): Promise<OpenNode> {
     connection: (name) => resolveConnection(setting.project, name, setting.scope.secrets),
     memo: () => hold.memo,
     async saveMemo(memo): Promise<void> {
-      await hold.write(async (transaction) => {
-        const nodes = transaction.queries.updateTable("nodes");
-        await nodes.set(hold.keeping(transaction, memo)).where("id", "=", node.id).execute();
-      });
+      await hold.write((transaction) =>
+        changeNode(transaction.queries, node.id, hold.keeping(transaction, memo)),
+      );
       hold.requireLease();
     },
   };

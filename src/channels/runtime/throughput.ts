@@ -1,11 +1,25 @@
 import { sql } from "kysely";
-import type { Queries } from "../../database/schema.ts";
+import { prepared } from "../../database/prepared.ts";
+import type { Queries, Schema } from "../../database/schema.ts";
+import { minuteMs } from "../../time.ts";
 
 const minutesKept = 30;
 
 function minuteOf(time: number): number {
-  return Math.floor(time / 60_000);
+  return Math.floor(time / minuteMs);
 }
+
+const addToSlot = prepared((queries, row: Schema["throughput"]) => {
+  const earlier = sql`case when throughput.minute = excluded.minute then throughput.messages else 0 end`;
+  return queries
+    .insertInto("throughput")
+    .values(row)
+    .onConflict((conflict) =>
+      conflict
+        .columns(["nodeId", "slot"])
+        .doUpdateSet({ minute: row.minute, messages: sql`excluded.messages + ${earlier}` }),
+    );
+});
 
 export async function countHandled(
   queries: Queries,
@@ -14,16 +28,7 @@ export async function countHandled(
   now: number,
 ): Promise<void> {
   const minute = minuteOf(now);
-  const earlier = sql`case when throughput.minute = excluded.minute then throughput.messages else 0 end`;
-  await queries
-    .insertInto("throughput")
-    .values({ nodeId, slot: minute % minutesKept, minute, messages })
-    .onConflict((conflict) =>
-      conflict
-        .columns(["nodeId", "slot"])
-        .doUpdateSet({ minute, messages: sql`excluded.messages + ${earlier}` }),
-    )
-    .execute();
+  await addToSlot(queries, { nodeId, slot: minute % minutesKept, minute, messages });
 }
 
 /** Gives a function that sums, for some of these channels' nodes, each of the last minutes, oldest first. */
