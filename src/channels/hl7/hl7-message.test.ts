@@ -84,6 +84,12 @@ test("a character that the encoding lacks is refused, until MSH-18 is changed", 
   expect(hl7.toBuffer().toString()).toBe(`${header("UNICODE UTF-8")}PID|ü|Ł`);
 });
 
+test("MSH-18 is followed also when it is set on its segment", () => {
+  const hl7 = new Hl7Message(Buffer.from(`${header("8859/1")}PID|ü`, "latin1"));
+  hl7.segments("MSH")[0].set("18", "UNICODE UTF-8");
+  expect(hl7.toBuffer().toString()).toBe(`${header("UNICODE UTF-8")}PID|ü`);
+});
+
 test("refuses ISO 2022, whose bytes hide delimiters", () => {
   expect(() => read("PID|\x1b$B;3|D\x1b(B")).toThrow(coded("encoding"));
 });

@@ -25,7 +25,8 @@ export class Hl7Message {
     this.#lead = body.toString("latin1", 0, start);
     const text = toRaw(body.subarray(start), syntax.encoding);
     for (const [, raw = "", end = ""] of text.matchAll(/([^\r\n]+)([\r\n]*)/g)) {
-      this.#segments.push(new Segment(raw, end, syntax));
+      const onChange = this.#segments.length === 0 ? (): void => this.#followMsh18() : undefined;
+      this.#segments.push(new Segment(raw, end, syntax, onChange));
     }
   }
 
@@ -60,17 +61,17 @@ export class Hl7Message {
 
   set(path: string, value: Hl7Value): this {
     this.#require(path).set(path, value);
-    return this.#followMsh18(path);
+    return this;
   }
 
   setRaw(path: string, text: string): this {
     this.#require(path).setRaw(path, text);
-    return this.#followMsh18(path);
+    return this;
   }
 
   add(path: string, value: Hl7Value): this {
     this.#require(path).add(path, value);
-    return this.#followMsh18(path);
+    return this;
   }
 
   /** Adds an empty segment, at the end unless `after` says where. */
@@ -128,15 +129,14 @@ export class Hl7Message {
   }
 
   /** A message that declares a new encoding is rewritten in it, or MSH-18 would lie. */
-  #followMsh18(path: string): this {
+  #followMsh18(): void {
     const from = this.syntax.encoding;
-    const to = path.startsWith("MSH") ? declaredEncoding(this.get("MSH-18")) : undefined;
-    if (!to || to === from) return this;
+    const to = declaredEncoding(this.get("MSH-18"));
+    if (!to || to === from) return;
     for (const segment of this.#segments) {
       segment.raw = toRaw(encode(decode(toBytes(segment.raw), from, "The message"), to, "The message"), to);
     }
     this.syntax.encoding = to;
     this.#lead = "";
-    return this;
   }
 }

@@ -17,11 +17,13 @@ export class Segment {
   /** What follows it: CR, LF or CRLF, with any blank lines. */
   end: string;
   readonly #syntax: Syntax;
+  readonly #onChange: (() => void) | undefined;
 
-  constructor(raw: string, end: string, syntax: Syntax) {
+  constructor(raw: string, end: string, syntax: Syntax, onChange?: () => void) {
     this.raw = raw;
     this.end = end;
     this.#syntax = syntax;
+    this.#onChange = onChange;
   }
 
   /** Empty for a line that is no segment, such as the rest of a text with a bare line break. */
@@ -136,6 +138,7 @@ export class Segment {
       );
     }
     this.raw = changed;
+    this.#onChange?.();
     return this;
   }
 
