@@ -102,6 +102,24 @@ test("500 failures at once are all told, in a few messages", async () => {
   for (const { body } of hook.taken) expect(body.text.split("\n").length).toBeLessThan(23);
 }, 90_000);
 
+test("a message that is too large for its receiver goes in halves, in order", async () => {
+  const hook = await webhook();
+  hook.mostAlerts = 4;
+  const engine = await startEngine({ ...pipelines, ...projectWith("run-failed", hook.url) });
+  await engine.run("load");
+  await atRest(engine);
+  await engine.call("POST /alerts/:id/mute", { id: 1 });
+  for (let run = 0; run < 7; run++) await engine.run("load");
+  await expect.poll(async () => (await engine.call("GET /alerts", {})).items).toHaveLength(8);
+  await engine.call("POST /alerts/:id/unmute", { id: 1 });
+  await atRest(engine);
+  expect(hook.taken.map(({ body }) => body.alerts.map(({ id }) => id))).toEqual([
+    [1],
+    [2, 3, 4, 5],
+    [6, 7, 8],
+  ]);
+});
+
 test("a mute holds back the pipeline's alerts, and only those still open are told after it", async () => {
   const hook = await webhook();
   const engine = await startEngine({ ...pipelines, ...projectWith("run-failed", hook.url) });

@@ -4,11 +4,12 @@ import { json } from "node:stream/consumers";
 
 /** A webhook on a loopback port. `hook.answer` is its status, or "never". The caller closes it. */
 export async function startWebhook() {
-  const hook = { answer: 200 as number | "never", tries: [], taken: [] };
+  const hook = { answer: 200 as number | "never", mostAlerts: Infinity, tries: [], taken: [] };
   const server = createServer(async (request, response) => {
     const post = { path: request.url, headers: request.headers, body: await json(request) };
     hook.tries.push(post);
     if (hook.answer === "never") return;
+    if (post.body.alerts?.length > hook.mostAlerts) return void response.writeHead(413).end();
     if (hook.answer === 200) hook.taken.push(post);
     response.writeHead(hook.answer).end("ok");
   });

@@ -121,6 +121,14 @@ export async function settleClaim(
       .where("id", "in", notices)
       .execute();
   }
+  if (setback?.isTooLarge && notices.length > 1) {
+    const laterHalf = notices.slice(Math.ceil(notices.length / 2));
+    await queries
+      .updateTable("notices")
+      .set({ messageKey: randomUUID() })
+      .where("id", "in", laterHalf)
+      .execute();
+  }
   announceAlerts(transaction, message.project);
   const before = await queries
     .selectFrom("receivers")

@@ -27,6 +27,8 @@ export interface Sender {
 export interface Setback {
   problem: string;
   retryAfterMs?: number;
+  /** The same message would be refused for ever. */
+  isTooLarge?: boolean;
 }
 
 export const sendTimeoutMs = 15_000;
@@ -69,7 +71,8 @@ export async function send(
     if (timeout.aborted) return { problem: `It did not answer within ${sendTimeoutMs / 1000}s.` };
     if (!(error instanceof FaultError || error instanceof Refusal)) throw error;
     const extras = error instanceof FaultError ? error.extras : {};
-    return { problem: redactor.text(error.message).slice(0, 500), retryAfterMs: extras.retryAfterMs };
+    const problem = redactor.text(error.message).slice(0, 500);
+    return { problem, retryAfterMs: extras.retryAfterMs, isTooLarge: error.code === "too-large" };
   }
 }
 
@@ -112,7 +115,11 @@ async function post(
   const answer = await postJson({ url, called: "the webhook", headers, body }, signal);
   if (answer.status >= 200 && answer.status < 300) return;
   const hint = answer.status < 400 ? " Redirects are not followed: give the address that it leads to." : "";
-  throw new FaultError("http-status", `The webhook answered with status ${answer.status}.${hint}`, {
-    retryAfterMs: retryAfterMs(answer.headers["retry-after"], Date.now()),
-  });
+  throw new FaultError(
+    answer.status === 413 ? "too-large" : "http-status",
+    `The webhook answered with status ${answer.status}.${hint}`,
+    {
+      retryAfterMs: retryAfterMs(answer.headers["retry-after"], Date.now()),
+    },
+  );
 }
