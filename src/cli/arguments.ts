@@ -5,6 +5,11 @@ export function wrongUsage(message: string): Refusal {
   return new Refusal("invalid", "wrong-usage", message);
 }
 
+/** For an action: it is what an unset shell variable leaves behind, and it would match everything. */
+export function refuseEmptySearch(search: string | undefined, example: string): void {
+  if (search?.trim() === "") throw wrongUsage(`The search is empty. Write one such as ${example}.`);
+}
+
 export function wholeNumber(least: number, most: number): (text: string) => number {
   return (text) => {
     if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);

@@ -1,3 +1,5 @@
+import { exitCodes } from "./failure.ts";
+
 export interface StopRequests {
   /** Asks for an orderly end. */
   first: Promise<void>;
@@ -17,7 +19,7 @@ export function catchStopRequests(): StopRequests {
     process.on(signal, () => {
       if (performance.now() - lastAt < echoMs) return;
       lastAt = performance.now();
-      (waiting.shift() ?? (() => process.exit(130)))();
+      (waiting.shift() ?? (() => process.exit(exitCodes.interrupted)))();
     });
   }
   return { first: next(), second: next() };

@@ -1,6 +1,6 @@
 // The built server, as a process that can be killed.
 import { execFileSync } from "node:child_process";
-import { statSync } from "node:fs";
+import { appendFileSync, statSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { migrations } from "../../src/app.ts";
 import { enqueue, storeMessages } from "../../src/channels/queues/enqueue.ts";
@@ -123,7 +123,7 @@ test("one server holds a node until it dies, and a paused one holds none", async
 });
 
 test("commands work with and without a server, and a stop is remembered", async () => {
-  const { port, serve, channels, lines } = await relay();
+  const { port, serve, channels, lines, path } = await relay();
   expect(await channels("stop", "Test/c/out")).toMatchObject({ code: 0 });
   const server = await serve();
   for (const text of ["a", "b", "c"]) await post(port, text);
@@ -140,4 +140,7 @@ test("commands work with and without a server, and a stop is remembered", async 
   );
   const queue = JSON.parse((await channels("queue", "c/out", "--json")).stdout);
   expect(queue).toMatchObject({ waiting: 3, replayable: 0, resumeAt: 0, running: false, next: null });
+
+  appendFileSync(path("c.yaml"), "\nautostrat: true");
+  expect((await channels("start", "c")).stderr).toMatch(/c\.yaml:5:1: .*last valid version/s);
 });

@@ -139,6 +139,10 @@ test("a search is counted first, and resubmits each message once and none that c
   const listed = JSON.parse((await run("list", "node:out patient:3", "--json")).stdout).items;
   expect(listed.map((entry) => entry.id)).toEqual([id]);
   expect((await run("show", String(id), "--reveal")).stdout).toMatch(/Barley.*Route.*received/s);
+  // What an unset variable or a failed command in a script would leave.
+  expect(await run("resubmit", "--search", "", "--yes")).toMatchObject({ code: 2 });
+  expect((await run("resubmit", String(id), "--edit-stdin")).stderr).toContain("Standard input is empty");
+  expect((await run("list", "--limit", "1")).stderr).toContain("There are more");
   await run("resubmit", String(id));
   await expect.poll(delivered).toBe("123123");
 });

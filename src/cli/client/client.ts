@@ -26,21 +26,3 @@ export async function withClient(
     await transport.close();
   }
 }
-
-type Page<Item> = { items: Item[]; next: string | null };
-
-const pageSize = 100;
-
-/** Joins pages until there are `limit` items. The rest of the answer is the last page's. */
-export async function readPages<P extends Page<unknown>>(
-  limit: number,
-  read: (page: { limit: number; cursor?: string }) => Promise<P>,
-): Promise<P> {
-  let page = await read({ limit: Math.min(limit, pageSize) });
-  const items = [...page.items];
-  while (page.next !== null && items.length < limit) {
-    page = await read({ limit: Math.min(limit - items.length, pageSize), cursor: page.next });
-    items.push(...page.items);
-  }
-  return { ...page, items };
-}

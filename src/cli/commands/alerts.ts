@@ -1,12 +1,12 @@
 import type { Command } from "commander";
 import type { Alert } from "../../alerts/views.ts";
-import { formatProblem } from "../../workspace/problem.ts";
 import { wholeNumber } from "../arguments.ts";
-import { readPages, withClient } from "../client/client.ts";
+import { withClient } from "../client/client.ts";
+import { syncAndWarn } from "../client/sync.ts";
 import { exitCodes } from "../failure.ts";
-import { type Paging, paged } from "../paging.ts";
+import { answerList, type Paging, paged, readPages } from "../paging.ts";
 import { type Settings, settingsOf } from "../settings.ts";
-import { answer, type Line, stdout, warn } from "../terminal/printer.ts";
+import { answer, type Line, stdout } from "../terminal/printer.ts";
 import { table } from "../terminal/table.ts";
 import { moment } from "../terminal/times.ts";
 
@@ -34,13 +34,10 @@ function describe(alerts: Alert[]): Line[] {
 }
 
 function list(settings: Settings, options: Paging & { cleared?: boolean }): Promise<void> {
-  const { cleared, limit, cursor } = options;
-  const state = cleared ? "cleared" : "open";
+  const state = options.cleared ? "cleared" : "open";
   return withClient(settings, async (client) => {
-    const alerts = await readPages(limit, (page) => client.call("GET /alerts", { state, cursor, ...page }));
-    answer(settings, alerts, () =>
-      alerts.items.length > 0 ? describe(alerts.items) : [[`There are no ${state} alerts.`]],
-    );
+    const alerts = await readPages(options, (page) => client.call("GET /alerts", { state, ...page }));
+    answerList(settings, alerts, `There are no ${state} alerts.`, () => describe(alerts.items));
   });
 }
 
@@ -63,7 +60,7 @@ function unmute(settings: Settings, id: number): Promise<void> {
 
 function test(settings: Settings, project: string | undefined): Promise<void> {
   return withClient(settings, async (client) => {
-    for (const problem of await client.syncWorkspace()) warn(formatProblem(problem));
+    await syncAndWarn(client);
     const tries = await client.call("POST /alerts/test", { project });
     answer(settings, tries, () =>
       tries.items.map(

@@ -4,9 +4,10 @@ import { count } from "../../words.ts";
 import { wholeNumber } from "../arguments.ts";
 import { describeChannels, describeQueue } from "../channels/describe.ts";
 import { findNode, findTarget, type Target } from "../channels/target.ts";
-import { type Client, readPages, withClient } from "../client/client.ts";
+import { type Client, withClient } from "../client/client.ts";
+import { syncAndWarn } from "../client/sync.ts";
 import { exitCodes } from "../failure.ts";
-import { cursorOption, type Paging, paged } from "../paging.ts";
+import { answerList, cursorOption, type Paging, paged, readPages } from "../paging.ts";
 import { type Settings, settingsOf } from "../settings.ts";
 import { confirm } from "../terminal/ask.ts";
 import { answer, warn } from "../terminal/printer.ts";
@@ -26,17 +27,16 @@ function acting<Options>(
   return (words, options, command) => {
     const settings = settingsOf(command);
     return withClient(settings, async (client) => {
-      await client.syncWorkspace();
+      await syncAndWarn(client, "channel");
       await action(client, settings, [words].flat().join(" "), options);
     });
   };
 }
 
-const list: Action<Paging> = async (client, settings, q, { limit, cursor }) => {
-  const channels = await readPages(limit, (page) => client.call("GET /channels", { q, cursor, ...page }));
-  for (const { message } of channels.ignored) warn(`Left out of the search: ${message}`);
+const list: Action<Paging> = async (client, settings, q, paging) => {
+  const channels = await readPages(paging, (page) => client.call("GET /channels", { q, ...page }));
   const none = q === "" ? "There are no channels yet." : "No channel matches.";
-  answer(settings, channels, () => (channels.items.length > 0 ? describeChannels(channels.items) : [[none]]));
+  answerList(settings, channels, none, () => describeChannels(channels.items));
 };
 
 /** Shows the channel as it is now, and fails when a node that was to work has. */

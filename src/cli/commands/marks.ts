@@ -3,7 +3,8 @@ import type { MarkView } from "../../pipelines/marks/views.ts";
 import { Refusal } from "../../refusal.ts";
 import { count } from "../../words.ts";
 import { wrongUsage } from "../arguments.ts";
-import { type Client, readPages, withClient } from "../client/client.ts";
+import { type Client, withClient } from "../client/client.ts";
+import { answerList, everything, readPages } from "../paging.ts";
 import { type Settings, settingsOf } from "../settings.ts";
 import { answer, stdout } from "../terminal/printer.ts";
 import { table } from "../terminal/table.ts";
@@ -21,7 +22,7 @@ async function readAll(
   pipeline?: string,
 ): Promise<{ items: MarkView[]; next: string | null }> {
   await client.syncWorkspace();
-  return readPages(Infinity, (page) => client.call("GET /marks", { ...page, pipeline }));
+  return readPages(everything, (page) => client.call("GET /marks", { ...page, pipeline }));
 }
 
 function sourceOf({ connection, source, environment }: MarkView): string {
@@ -49,10 +50,14 @@ function list(settings: Settings, pipeline?: string): Promise<void> {
           ]
         : [],
     );
-    answer(settings, marks, () =>
-      rows.length > 0
-        ? [...table(["id", "step", "source", "column", "mark", "moved", "by"], rows, stdout.width), ...notes]
-        : [["There are no marks. A `read` step with `incremental` makes one when it runs."]],
+    answerList(
+      settings,
+      marks,
+      "There are no marks. A `read` step with `incremental` makes one when it runs.",
+      () => [
+        ...table(["id", "step", "source", "column", "mark", "moved", "by"], rows, stdout.width),
+        ...notes,
+      ],
     );
   });
 }

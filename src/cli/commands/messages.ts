@@ -1,14 +1,16 @@
-import { text as readAll } from "node:stream/consumers";
+import { isUtf8 } from "node:buffer";
+import { buffer, text as readAll } from "node:stream/consumers";
 import type { Command } from "commander";
 import type { LogPage } from "../../channels/log/views.ts";
 import { Refusal } from "../../refusal.ts";
 import { messageQualifiers } from "../../search/message-qualifiers.ts";
 import { tokenize } from "../../search/tokens.ts";
 import { count } from "../../words.ts";
-import { wholeNumber } from "../arguments.ts";
-import { type Client, readPages, withClient } from "../client/client.ts";
+import { refuseEmptySearch, wholeNumber, wrongUsage } from "../arguments.ts";
+import { type Client, withClient } from "../client/client.ts";
+import { syncAndWarn } from "../client/sync.ts";
 import { describeEntries, describeMessage, describeRoute, destinationsOf } from "../messages/describe.ts";
-import { type Paging, paged } from "../paging.ts";
+import { answerList, everything, type Paging, paged, readPages } from "../paging.ts";
 import { type Settings, settingsOf } from "../settings.ts";
 import { confirm } from "../terminal/ask.ts";
 import { answer, warn } from "../terminal/printer.ts";
@@ -23,9 +25,8 @@ interface Resubmitting {
 const entryId = wholeNumber(1, Number.MAX_SAFE_INTEGER);
 
 function report(settings: Settings, page: LogPage, none: string): void {
-  for (const { message } of page.ignored) warn(`Left out of the search: ${message}`);
   if (!page.isComplete) warn("Some entries are yet to be indexed, and were not searched. Try again shortly.");
-  answer(settings, page, () => (page.items.length > 0 ? describeEntries(page.items) : [[none]]));
+  answerList(settings, page, none, () => describeEntries(page.items));
 }
 
 /** Left out of the search as an unknown qualifier, `patient:12345` would list every patient's messages. */
@@ -37,7 +38,7 @@ async function asFinding(
     token.kind === "filter" && !Object.hasOwn(messageQualifiers, token.qualifier.text) ? token : [],
   );
   if (unknown.length === 0) return undefined;
-  const channels = await readPages(Infinity, (paging) => client.call("GET /channels", paging));
+  const channels = await readPages(everything, (paging) => client.call("GET /channels", paging));
   const names = channels.items.flatMap(({ identifiers }) => identifiers.map((name) => name.toLowerCase()));
   const token = unknown.find(({ qualifier }) => names.includes(qualifier.text));
   return (
@@ -48,25 +49,25 @@ async function asFinding(
   );
 }
 
-function list(settings: Settings, q: string, { limit, cursor }: Paging): Promise<void> {
+function list(settings: Settings, q: string, options: Paging): Promise<void> {
   return withClient(settings, async (client) => {
     await client.syncWorkspace();
     const finding = await asFinding(client, q);
-    const page = await readPages(limit, (paging) =>
+    const page = await readPages(options, (paging) =>
       finding
-        ? client.call("POST /messages/find", { ...finding, cursor, ...paging })
-        : client.call("GET /messages", { q, cursor, ...paging }),
+        ? client.call("POST /messages/find", { ...finding, ...paging })
+        : client.call("GET /messages", { q, ...paging }),
     );
     report(settings, page, q === "" ? "The message log is empty." : "No entry matches.");
   });
 }
 
-function find(settings: Settings, written: string, q: string, { limit, cursor }: Paging): Promise<void> {
+function find(settings: Settings, written: string, q: string, options: Paging): Promise<void> {
   return withClient(settings, async (client) => {
     const identifier = written === "-" ? await readAll(process.stdin) : written;
     await client.syncWorkspace();
-    const page = await readPages(limit, (paging) =>
-      client.call("POST /messages/find", { identifier, q, cursor, ...paging }),
+    const page = await readPages(options, (paging) =>
+      client.call("POST /messages/find", { identifier, q, ...paging }),
     );
     report(settings, page, "No message has that identifier.");
   });
@@ -85,14 +86,23 @@ function show(settings: Settings, id: number, { reveal }: { reveal?: boolean }):
   });
 }
 
+/** Nothing at all is what a command that failed earlier in the pipe leaves. */
+async function readEdit(): Promise<string> {
+  const bytes = await buffer(process.stdin);
+  if (bytes.length === 0) throw wrongUsage("Standard input is empty. Pipe the edited message into it.");
+  if (!isUtf8(bytes)) throw wrongUsage("Standard input is not UTF-8. Save the edited message as UTF-8.");
+  return new TextDecoder().decode(bytes);
+}
+
 function resubmit(settings: Settings, ids: number[], options: Resubmitting): Promise<void> {
   const { search, node, editStdin, yes } = options;
   if (ids.length > 0 === (search !== undefined)) {
     throw new Refusal("invalid", "invalid-input", "Give either the ids of entries or --search.");
   }
+  refuseEmptySearch(search, "channel:lab-results level:error");
   return withClient(settings, async (client) => {
-    await client.syncWorkspace();
-    const text = editStdin ? await readAll(process.stdin) : undefined;
+    await syncAndWarn(client, "channel");
+    const text = editStdin ? await readEdit() : undefined;
     const request = { ...(search === undefined ? { ids } : { search }), node, text };
     const counted = search === undefined ? null : await client.call("POST /messages/resubmit", request);
     if (counted && counted.messages > 0 && !yes) {

@@ -1,14 +1,15 @@
 import type { Command } from "commander";
-import { formatProblem } from "../../workspace/problem.ts";
-import { readPages, withClient } from "../client/client.ts";
+import { withClient } from "../client/client.ts";
+import { syncAndWarn } from "../client/sync.ts";
+import { answerList, everything, readPages } from "../paging.ts";
 import { type Settings, settingsOf } from "../settings.ts";
-import { answer, dim, stdout, warn } from "../terminal/printer.ts";
+import { dim, stdout } from "../terminal/printer.ts";
 import { table } from "../terminal/table.ts";
 
 function list(settings: Settings): Promise<void> {
   return withClient(settings, async (client) => {
-    for (const problem of await client.syncWorkspace()) warn(formatProblem(problem));
-    const pipelines = await readPages(Infinity, (page) => client.call("GET /pipelines", page));
+    await syncAndWarn(client);
+    const pipelines = await readPages(everything, (page) => client.call("GET /pipelines", page));
     const rows = pipelines.items.map(({ project, name, version, inputs, description }) => [
       project,
       name,
@@ -16,10 +17,11 @@ function list(settings: Settings): Promise<void> {
       Object.keys(inputs).join(", "),
       dim(description ?? ""),
     ]);
-    answer(settings, pipelines, () =>
-      rows.length > 0
-        ? table(["project", "pipeline", "version", "inputs", ""], rows, stdout.width)
-        : [["There are no pipelines yet. A pipeline is a YAML file beside or below project.yaml."]],
+    answerList(
+      settings,
+      pipelines,
+      "There are no pipelines yet. A pipeline is a YAML file beside or below project.yaml.",
+      () => table(["project", "pipeline", "version", "inputs", ""], rows, stdout.width),
     );
   });
 }

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import type { Run } from "../../pipelines/views.ts";
-import { type Assignment, each, eachAssignment, wrongUsage } from "../arguments.ts";
+import { type Assignment, each, eachAssignment, refuseEmptySearch, wrongUsage } from "../arguments.ts";
 import { type Client, withClient } from "../client/client.ts";
 import { attend, detachHelp, settled } from "../runs/attend.ts";
 import { type Action, actInBulk, type BulkOptions } from "../runs/bulk.ts";
@@ -86,9 +86,7 @@ function addAction(runs: Command, action: Action, description: string, act: Act)
       if ((reference === undefined) === (options.search === undefined)) {
         throw wrongUsage(`Name the run to ${action} by its id, or several with --search, but not both.`);
       }
-      // What an unset shell variable leaves behind, and it would match every run.
-      if (options.search?.trim() === "")
-        throw wrongUsage("The search is empty. Write one such as status:failed.");
+      refuseEmptySearch(options.search, "status:failed");
       return withClient(settings, async (client) =>
         reference === undefined
           ? actInBulk(client, settings, action, options.search ?? "", options)

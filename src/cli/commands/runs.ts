@@ -1,15 +1,15 @@
 import type { Command } from "commander";
 import type { Run, RunSummary } from "../../pipelines/views.ts";
 import { wholeNumber } from "../arguments.ts";
-import { readPages, withClient } from "../client/client.ts";
-import { type Paging, paged } from "../paging.ts";
+import { withClient } from "../client/client.ts";
+import { answerList, type Paging, paged, readPages } from "../paging.ts";
 import { faultLines, headline, statusOf, stepCells, unusualLine, valueLines } from "../runs/describe.ts";
 import { traceLines } from "../runs/describe-trace.ts";
 import { findRun } from "../runs/find-run.ts";
 import { type LogOptions, printLog } from "../runs/print-log.ts";
 import { wayOn } from "../runs/way-on.ts";
 import { type Settings, settingsOf } from "../settings.ts";
-import { answer, dim, type Line, stderr, stdout, warn } from "../terminal/printer.ts";
+import { answer, dim, type Line, stdout } from "../terminal/printer.ts";
 import { columns, fit, table } from "../terminal/table.ts";
 import { elapsed, moment } from "../terminal/times.ts";
 import { addRunActions, runHelp } from "./run-actions.ts";
@@ -22,10 +22,7 @@ function remarkOn({ trigger, scheduledFor, fault, waitingFor, skip }: RunSummary
 
 function list(settings: Settings, q: string, options: Paging): Promise<void> {
   return withClient(settings, async (client) => {
-    const runs = await readPages(options.limit, (page) =>
-      client.call("GET /runs", { q, cursor: options.cursor, ...page }),
-    );
-    for (const { message } of runs.ignored) warn(`${message} It was left out of the search.`);
+    const runs = await readPages(options, (page) => client.call("GET /runs", { q, ...page }));
     const rows = runs.items.map((run) => [
       String(run.id),
       run.name,
@@ -34,13 +31,12 @@ function list(settings: Settings, q: string, options: Paging): Promise<void> {
       run.durationMs === null ? "" : elapsed(run.durationMs),
       dim(remarkOn(run)),
     ]);
-    answer(settings, runs, () =>
-      rows.length > 0
-        ? table(["id", "run", "status", "started", "took", ""], rows, stdout.width)
-        : [[q ? "No run matches." : 'There are no runs yet. "millrace run PIPELINE" starts one.']],
+    answerList(
+      settings,
+      runs,
+      q ? "No run matches." : 'There are no runs yet. "millrace run PIPELINE" starts one.',
+      () => table(["id", "run", "status", "started", "took", ""], rows, stdout.width),
     );
-    if (runs.next !== null && !settings.json)
-      stderr.line(dim("There are more. Raise --limit, or narrow the search."));
   });
 }
 

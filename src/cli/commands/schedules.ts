@@ -3,6 +3,7 @@ import type { ScheduleView } from "../../schedules/views.ts";
 import { count } from "../../words.ts";
 import { wholeNumber, wrongUsage } from "../arguments.ts";
 import { withClient } from "../client/client.ts";
+import { answerList } from "../paging.ts";
 import { requireValid } from "../runs/require-valid.ts";
 import { findSchedule, nameOf, readAll } from "../schedules/find-schedule.ts";
 import { type Settings, settingsOf } from "../settings.ts";
@@ -47,13 +48,14 @@ function list(settings: Settings, pipeline?: string): Promise<void> {
     const notes = schedules.items.flatMap((one) =>
       [one.problem, one.warning].flatMap((note) => (note ? [[`${nameOf(one)}: ${note}`]] : [])),
     );
-    answer(settings, schedules, () =>
-      rows.length > 0
-        ? [
-            ...table(["id", "schedule", "owner", "state", "next", "last run", "when"], rows, stdout.width),
-            ...notes,
-          ]
-        : [["There are no schedules. Add one under `schedules` in a pipeline's file, or in the console."]],
+    answerList(
+      settings,
+      schedules,
+      "There are no schedules. Add one under `schedules` in a pipeline's file, or in the console.",
+      () => [
+        ...table(["id", "schedule", "owner", "state", "next", "last run", "when"], rows, stdout.width),
+        ...notes,
+      ],
     );
   });
 }

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { wholeNumber } from "../arguments.ts";
-import { readPages, withClient } from "../client/client.ts";
+import { withClient } from "../client/client.ts";
+import { answerList, everything, readPages } from "../paging.ts";
 import { type Settings, settingsOf } from "../settings.ts";
 import { answer, stdout } from "../terminal/printer.ts";
 import { table } from "../terminal/table.ts";
@@ -18,7 +19,7 @@ function create(
 
 function list(settings: Settings, { user }: { user?: string }): Promise<void> {
   return withClient(settings, async (client) => {
-    const tokens = await readPages(Infinity, (page) => client.call("GET /tokens", { ...page, user }));
+    const tokens = await readPages(everything, (page) => client.call("GET /tokens", { ...page, user }));
     const rows = tokens.items.map((token) => [
       String(token.id),
       token.user,
@@ -26,10 +27,8 @@ function list(settings: Settings, { user }: { user?: string }): Promise<void> {
       token.expired ? "expired" : moment(token.expiresAt) || "never",
       token.label ?? "",
     ]);
-    answer(settings, tokens, () =>
-      rows.length > 0
-        ? table(["id", "user", "created", "expires", "label"], rows, stdout.width)
-        : [['There are no tokens. "millrace tokens create" makes one.']],
+    answerList(settings, tokens, 'There are no tokens. "millrace tokens create" makes one.', () =>
+      table(["id", "user", "created", "expires", "label"], rows, stdout.width),
     );
   });
 }

@@ -1,17 +1,17 @@
 import type { Command } from "commander";
 import { count } from "../../words.ts";
-import { readPages, withClient } from "../client/client.ts";
-import { type Paging, paged } from "../paging.ts";
+import { withClient } from "../client/client.ts";
+import { answerList, type Paging, paged, readPages } from "../paging.ts";
 import { type Settings, settingsOf } from "../settings.ts";
-import { answer, dim, stdout } from "../terminal/printer.ts";
+import { dim, stdout } from "../terminal/printer.ts";
 import { table } from "../terminal/table.ts";
 import { moment } from "../terminal/times.ts";
 
 const namesShown = 3;
 
-function list(settings: Settings, { limit, cursor }: Paging): Promise<void> {
+function list(settings: Settings, paging: Paging): Promise<void> {
   return withClient(settings, async (client) => {
-    const transfers = await readPages(limit, (page) => client.call("GET /transfers", { cursor, ...page }));
+    const transfers = await readPages(paging, (page) => client.call("GET /transfers", page));
     const rows = transfers.items.map(({ name, runName, type, status, startedAt, files }) => [
       name,
       runName,
@@ -26,10 +26,8 @@ function list(settings: Settings, { limit, cursor }: Paging): Promise<void> {
         ].join(", "),
       ),
     ]);
-    answer(settings, transfers, () =>
-      rows.length > 0
-        ? table(["name", "run", "type", "status", "started", "files"], rows, stdout.width)
-        : [["No watch or transfer step has run yet."]],
+    answerList(settings, transfers, "No watch or transfer step has run yet.", () =>
+      table(["name", "run", "type", "status", "started", "files"], rows, stdout.width),
     );
   });
 }

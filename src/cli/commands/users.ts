@@ -3,7 +3,8 @@ import type { Grant, User } from "../../access/users.ts";
 import { Refusal } from "../../refusal.ts";
 import { didYouMean } from "../../workspace/nearest.ts";
 import { each } from "../arguments.ts";
-import { type Client, readPages, withClient } from "../client/client.ts";
+import { type Client, withClient } from "../client/client.ts";
+import { answerList, everything, readPages } from "../paging.ts";
 import { commandLine, type Settings, settingsOf } from "../settings.ts";
 import { readPassword } from "../terminal/ask.ts";
 import { answer, stderr, stdout, warn } from "../terminal/printer.ts";
@@ -58,12 +59,10 @@ async function add(
 
 function list(settings: Settings): Promise<void> {
   return withClient(settings, async (client) => {
-    const users = await readPages(Infinity, (page) => client.call("GET /users", page));
+    const users = await readPages(everything, (page) => client.call("GET /users", page));
     const rows = users.items.map((user) => [user.name, signInOf(user), rolesOf(user)]);
-    answer(settings, users, () =>
-      rows.length > 0
-        ? table(["name", "signs in with", "roles"], rows, stdout.width)
-        : [['There are no users yet. "millrace users add" adds one.']],
+    answerList(settings, users, 'There are no users yet. "millrace users add" adds one.', () =>
+      table(["name", "signs in with", "roles"], rows, stdout.width),
     );
   });
 }

@@ -1,7 +1,9 @@
 import { Refusal } from "../../refusal.ts";
 import type { ScheduleView } from "../../schedules/views.ts";
 import { didYouMean } from "../../workspace/nearest.ts";
-import { type Client, readPages } from "../client/client.ts";
+import type { Client } from "../client/client.ts";
+import { syncAndWarn } from "../client/sync.ts";
+import { everything, readPages } from "../paging.ts";
 
 export function nameOf({ pipeline, name }: ScheduleView): string {
   return `${pipeline}/${name}`;
@@ -15,8 +17,8 @@ export async function readAll(
   client: Client,
   pipeline?: string,
 ): Promise<{ items: ScheduleView[]; next: string | null }> {
-  await client.syncWorkspace();
-  return readPages(Infinity, (page) => client.call("GET /schedules", { ...page, pipeline }));
+  await syncAndWarn(client, "pipeline");
+  return readPages(everything, (page) => client.call("GET /schedules", { ...page, pipeline }));
 }
 
 export async function findSchedule(client: Client, reference: string): Promise<ScheduleView> {
