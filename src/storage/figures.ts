@@ -35,15 +35,10 @@ export const figuresSchema = z.object({
 });
 type Figures = z.output<typeof figuresSchema>;
 
-/** All that is counted. Each answers from stored totals, however much there is. */
-const counters: ((queries: Queries, project: string, retention: Retention) => Promise<Usage[]>)[] = [
-  runUsage,
-  messageUsage,
-];
-
 /** As many as are quick to do. */
 const batchesMeasured = 5;
 
+/** From stored totals, however much there is. */
 export async function readFigures(store: Store, signal: AbortSignal): Promise<Figures> {
   const { database, dataFolder } = store;
   const { queries } = database;
@@ -52,7 +47,7 @@ export async function readFigures(store: Store, signal: AbortSignal): Promise<Fi
   const projects: Figures["projects"] = [];
   for (const { name } of await queries.selectFrom("projects").select("name").orderBy("name").execute()) {
     const { retention } = await readProject(queries, name, null);
-    const usage = await Promise.all(counters.map((count) => count(queries, name, retention)));
+    const usage = await Promise.all([runUsage, messageUsage].map((count) => count(queries, name, retention)));
     projects.push({ name, usage: usage.flat() });
   }
   const last = await queries.selectFrom("lastPrune").selectAll().executeTakeFirst();

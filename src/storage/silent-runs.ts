@@ -1,7 +1,6 @@
 import { deleteRuns } from "../pipelines/history/delete-run.ts";
 import { memberColumns } from "../pipelines/history/run-tree.ts";
 import { readProject } from "../workspace/catalog.ts";
-
 import type { Pruning, Removed } from "./pass.ts";
 import { runsPerBatch } from "./run-files.ts";
 

@@ -40,11 +40,7 @@ async function* foldersWithoutRuns({ database, dataFolder }: Pass): AsyncGenerat
     const folder = join(dataFolder.runs, String(group));
     // A run has its row before its folder, so the folders are listed first.
     const ids = await numbersIn(folder);
-    const rows = await database.queries
-      .selectFrom("runs")
-      .select("id")
-      .where("id", "in", [0, ...ids])
-      .execute();
+    const rows = await database.queries.selectFrom("runs").select("id").where("id", "in", ids).execute();
     const known = new Set(rows.map(({ id }) => id));
     for (const id of ids) if (!known.has(id)) yield await removeFolder(join(folder, String(id)));
     // It fails, as it should, if a run has begun to use it.

@@ -1,5 +1,4 @@
-import type { TableName } from "./names.ts";
-import { quoteTable } from "./names.ts";
+import { quoteTable, type TableName } from "./names.ts";
 import type { DatabaseSession, Dialect } from "./session.ts";
 import { bound, compose, type Statement } from "./statement.ts";
 

@@ -13,6 +13,10 @@ export function quote(dialect: Dialect, name: string): string {
   return `${sign}${name.replaceAll(sign, sign + sign)}${sign}`;
 }
 
+export function quoteColumns(dialect: Dialect, columns: { name: string }[]): string {
+  return columns.map(({ name }) => quote(dialect, name)).join(", ");
+}
+
 export function quoteTable(dialect: Dialect, { schema, name }: TableName): string {
   return [...(schema === undefined ? [] : [schema]), name].map((part) => quote(dialect, part)).join(".");
 }

@@ -1,6 +1,6 @@
 import { FaultError } from "../../../fault.ts";
 import { type Located, locate } from "../locate.ts";
-import { quote, quoteTable, type TableName } from "../names.ts";
+import { quote, quoteColumns, quoteTable, type TableName } from "../names.ts";
 import type { DatabaseSession } from "../session.ts";
 import type { DatabaseColumn, ValueType } from "../value-type.ts";
 
@@ -70,9 +70,9 @@ export class Target {
 
   async create(columns: NewColumn[]): Promise<void> {
     const { dialect, loading } = this.#session;
-    const key = columns.filter(({ isKey }) => isKey).map(({ name }) => quote(dialect, name));
+    const key = columns.filter(({ isKey }) => isKey);
     const parts = columns.map((column) => `${quote(dialect, column.name)} ${loading.declare(column)}`);
-    if (key.length > 0) parts.push(`primary key (${key.join(", ")})`);
+    if (key.length > 0) parts.push(`primary key (${quoteColumns(dialect, key)})`);
     const table = loading.draftOf?.(this.table) ?? this.table;
     await this.#session.run(
       `create table ${this.#quoted(table)} (${parts.join(", ")}) ${loading.tableOptions}`,

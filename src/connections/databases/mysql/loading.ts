@@ -3,7 +3,7 @@ import mysql from "mysql2";
 import { FaultError } from "../../../fault.ts";
 import { causes, DatabaseFailure } from "../failure.ts";
 import { type Field, foundColumn, type Loading, lineColumn, type NewColumn } from "../loading/target.ts";
-import { quote, quoteTable, type TableName } from "../names.ts";
+import { quote, quoteColumns, quoteTable, type TableName } from "../names.ts";
 import { bytesOf, rowsOf } from "../spool.ts";
 import { bound, compose, type Statement } from "../statement.ts";
 import type { Parameter } from "./driver.ts";
@@ -19,14 +19,13 @@ const changeWarnings = ["1264", "1265", "1292", "1366", "1406"];
 
 export function mysqlLoading(session: MysqlSession): Loading {
   const quoted = (table: TableName): string => quoteTable("mysql", table);
-  const list = (fields: Field[]): string => fields.map(({ name }) => quote("mysql", name)).join(", ");
   const is = (columns: [string, string], { schema = "", name }: TableName): Statement =>
     compose(`${columns[0]} = `, bound(schema), ` and ${columns[1]} = `, bound(name));
 
   async function insert(table: TableName, fields: Field[], values: Parameter[]): Promise<void> {
     const rows = Array(values.length / fields.length).fill(`(${fields.map(() => "?")})`);
     const warnings = await session.insert(
-      `insert into ${quoted(table)} (${list(fields)}) values ${rows}`,
+      `insert into ${quoted(table)} (${quoteColumns("mysql", fields)}) values ${rows}`,
       values,
     );
     const change = warnings.find(([, code]) => changeWarnings.includes(String(code)));
@@ -85,7 +84,7 @@ export function mysqlLoading(session: MysqlSession): Loading {
       });
       await session.run(`create temporary table ${stage}
         (${lineColumn} bigint primary key, ${foundColumn} boolean default false, index (${indexed}))
-        engine = InnoDB select 0 as ${lineColumn}, ${list(fields)} from ${quoted(table)} limit 0`);
+        engine = InnoDB select 0 as ${lineColumn}, ${quoteColumns("mysql", fields)} from ${quoted(table)} limit 0`);
     },
     draftOf: ({ schema, name }) => ({
       schema,

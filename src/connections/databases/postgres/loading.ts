@@ -1,6 +1,6 @@
 import { FaultError } from "../../../fault.ts";
 import { type Loading, lineColumn } from "../loading/target.ts";
-import { quote, quoteTable, type TableName } from "../names.ts";
+import { quoteColumns, quoteTable, type TableName } from "../names.ts";
 import { bound, compose } from "../statement.ts";
 import type { ValueType } from "../value-type.ts";
 import type { PostgresSession } from "./session.ts";
@@ -10,8 +10,6 @@ const longestNameBytes = 63;
 
 export function postgresLoading(session: PostgresSession): Loading {
   const quoted = (table: TableName): string => quoteTable("postgres", table);
-  const list = (columns: { name: string }[]): string =>
-    columns.map(({ name }) => quote("postgres", name)).join(", ");
   return {
     async lock({ name }): Promise<void> {
       refuseLongName(name);
@@ -21,7 +19,7 @@ export function postgresLoading(session: PostgresSession): Loading {
     },
     columns: (table) => session.columnsOf(compose(`select * from ${quoted(table)}`)),
     copyIn: (table, fields, lines) =>
-      session.copyIn(`copy ${quoted(table)} (${list(fields)}) from stdin`, lines),
+      session.copyIn(`copy ${quoted(table)} (${quoteColumns("postgres", fields)}) from stdin`, lines),
     async dependants(table, orItself): Promise<string[]> {
       const rows = await session.ask(
         compose(
@@ -39,7 +37,7 @@ export function postgresLoading(session: PostgresSession): Loading {
     tableOptions: "",
     async createStage(stage, table, fields): Promise<void> {
       await session.run(`create temporary table ${stage} on commit drop as
-        select 0::bigint as ${lineColumn}, ${list(fields)} from ${quoted(table)} with no data`);
+        select 0::bigint as ${lineColumn}, ${quoteColumns("postgres", fields)} from ${quoted(table)} with no data`);
       await session.run(`create index on ${stage} (${lineColumn})`);
     },
   };

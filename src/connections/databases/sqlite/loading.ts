@@ -1,13 +1,11 @@
 import { type Loading, lineColumn, type NewColumn } from "../loading/target.ts";
-import { quote, quoteTable } from "../names.ts";
+import { quoteColumns, quoteTable } from "../names.ts";
 import { bound, compose } from "../statement.ts";
 import type { DatabaseColumn } from "../value-type.ts";
 import type { SqliteSession } from "./session.ts";
 import { targetType } from "./types.ts";
 
 export function sqliteLoading(session: SqliteSession): Loading {
-  const list = (columns: { name: string }[]): string =>
-    columns.map(({ name }) => quote("sqlite", name)).join(", ");
   return {
     // The session holds the whole database.
     lock: async () => {},
@@ -18,7 +16,7 @@ export function sqliteLoading(session: SqliteSession): Loading {
       return rows.map(([name, type]) => ({ name: String(name), type: targetType(String(type)) }));
     },
     copyIn(table, fields, lines): Promise<void> {
-      const insert = `insert into ${quoteTable("sqlite", table)} (${list(fields)}) values (${fields.map(() => "?")})`;
+      const insert = `insert into ${quoteTable("sqlite", table)} (${quoteColumns("sqlite", fields)}) values (${fields.map(() => "?")})`;
       return session.copyIn(insert, fields, lines);
     },
     async dependants({ name }, orItself): Promise<string[]> {
@@ -36,7 +34,7 @@ export function sqliteLoading(session: SqliteSession): Loading {
     tableOptions: "",
     async createStage(stage, table, fields): Promise<void> {
       await session.run(`create temporary table ${stage} as
-        select 0 as ${lineColumn}, ${list(fields)} from ${quoteTable("sqlite", table)} limit 0`);
+        select 0 as ${lineColumn}, ${quoteColumns("sqlite", fields)} from ${quoteTable("sqlite", table)} limit 0`);
       await session.run(`create index ${stage}_lines on ${stage} (${lineColumn})`);
     },
   };
