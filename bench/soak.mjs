@@ -2,9 +2,9 @@
 // MINUTES sets how long.
 import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
+import { freePort } from "../test/support/ports.mjs";
 import { withPages } from "./parts/browsers.mjs";
 import { megabytesIn } from "./parts/disk.mjs";
-import { freePort } from "./parts/network.mjs";
 import { keepRunning, keepSending, keepVisiting, workspaceFiles } from "./parts/soak-load.mjs";
 import { every, median } from "./parts/timing.mjs";
 import { withServer, withWorkspace } from "./support.mjs";

@@ -1,15 +1,6 @@
 import { once } from "node:events";
 import { request } from "node:http";
-import { createServer } from "node:net";
 import { text } from "node:stream/consumers";
-
-export async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}
 
 /** Costs a third of what `fetch` does, which matters when the load shares its cores with the server. */
 export async function send(url, body, { agent, headers, method = "POST" }) {

@@ -1,7 +1,8 @@
 import { watch } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { folderWith, saveFiles } from "../../test/support/definitions.ts";
+import { folderWith } from "../../test/support/definitions.ts";
+import { saveFiles } from "../../test/support/scratch.ts";
 import { scanWorkspace } from "./scan.ts";
 import { Watcher } from "./watcher.ts";
 

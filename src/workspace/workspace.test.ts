@@ -1,7 +1,8 @@
 import { rename, rm, symlink } from "node:fs/promises";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { folderWith, kinds, saveFiles } from "../../test/support/definitions.ts";
+import { folderWith, kinds } from "../../test/support/definitions.ts";
+import { saveFiles } from "../../test/support/scratch.ts";
 import { openEmbedded } from "../database/embedded.ts";
 import { findPipeline, latestVersion, readProject, readVersion } from "./catalog.ts";
 import { workspaceMigrations } from "./migrations.ts";

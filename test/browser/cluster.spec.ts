@@ -1,6 +1,6 @@
 import { expect, test } from "@playwright/test";
 import { startCli } from "../support/cli.ts";
-import { launchPostgres } from "../support/postgres-server.ts";
+import { launchPostgres } from "../support/postgres-server.mjs";
 import { makeScratch } from "../support/scratch.ts";
 import { request, startServer } from "../support/server.ts";
 import { partsOf, password } from "./fixtures.ts";

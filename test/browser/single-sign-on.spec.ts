@@ -1,6 +1,6 @@
 import { expect, test } from "@playwright/test";
 import { startProvider } from "../support/identity-provider.ts";
-import { freePort } from "../support/ports.ts";
+import { freePort } from "../support/ports.mjs";
 import { makeScratch } from "../support/scratch.ts";
 import { startServer } from "../support/server.ts";
 import { expectAccessible, partsOf } from "./fixtures.ts";

@@ -1,10 +1,11 @@
-import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
+import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { z } from "zod";
 import { durationSchema } from "../../src/workspace/duration.ts";
 import type { StepKind } from "../../src/workspace/step-kind.ts";
+import { saveFiles } from "./scratch.ts";
 
 function kind(name, shape, rest = {}): StepKind {
   const config = shape instanceof z.ZodObject ? shape : z.strictObject(shape);
@@ -96,13 +97,6 @@ export const kinds = {
     { fields: { pipeline: { as: "pipeline" } } },
   ),
 };
-
-export async function saveFiles(folder, files): Promise<void> {
-  for (const [name, content] of Object.entries<string | Buffer>(files)) {
-    await mkdir(dirname(join(folder, name)), { recursive: true });
-    await writeFile(join(folder, name), content);
-  }
-}
 
 /** A folder that holds just these files, until the test ends. */
 export async function folderWith(files): Promise<string> {

@@ -5,7 +5,7 @@ import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
 import mysql from "mysql2/promise";
 import { vi } from "vitest";
-import { freePort } from "./channels.ts";
+import { freePort } from "./ports.mjs";
 
 /**
  * Debian's MariaDB on a loopback port, with scratch data. The caller removes it.

@@ -1,28 +1,29 @@
-import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+// Plain JavaScript, like ports.mjs, since the benchmarks run it too.
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { chown, mkdtemp, readdir, rm } from "node:fs/promises";
 import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import pg from "pg";
-import { freePort } from "./ports.ts";
+import { freePort } from "./ports.mjs";
 
 const installed = "/usr/lib/postgresql";
 /** Tests crash the server but never the machine, and no database lives long enough to need a vacuum. */
-const frugal = ["--full_page_writes=off", "--autovacuum=off"];
+const frugal = ["--fsync=off", "--max_connections=200", "--full_page_writes=off", "--autovacuum=off"];
 
-export async function queryAt(url: string, sql: string) {
+export async function queryAt(url, sql) {
   const client = new pg.Client(url);
   await client.connect();
   return (await client.query(sql).finally(() => client.end())).rows;
 }
 
 /** Debian's PostgreSQL on a loopback port, with scratch data. The caller removes it. */
-export async function launchPostgres() {
+export async function launchPostgres(settings = frugal) {
   const programs = join(installed, String(Math.max(...(await readdir(installed)).map(Number))), "bin");
   const folder = await mkdtemp(join(tmpdir(), "millrace-test-"));
   // It refuses to run as root.
-  const idOf = (option: string) => Number(execFileSync("id", [option, "postgres"]));
+  const idOf = (option) => Number(execFileSync("id", [option, "postgres"]));
   const owner = userInfo().uid === 0 ? { uid: idOf("-u"), gid: idOf("-g") } : undefined;
   if (owner) await chown(folder, owner.uid, owner.gid);
   const options = { ...owner, cwd: folder };
@@ -34,17 +35,18 @@ export async function launchPostgres() {
 
   const port = await freePort();
   const url = `postgres://test@127.0.0.1:${port}/postgres`;
-  let server: ChildProcess;
+  let server;
   const postgres = {
     url,
-    query: (sql: string) => queryAt(url, sql),
+    socketUrl: `postgres://test@/postgres?host=${folder}&port=${port}`,
+    query: (sql) => queryAt(url, sql),
     start() {
-      const settings = ["-D", "data", "-h", "127.0.0.1", "-p", port, "-k", "", "-F", "-N", "200"];
-      server = spawn(join(programs, "postgres"), [...settings, ...frugal], {
+      const places = ["-D", "data", "-h", "127.0.0.1", "-p", port, "-k", folder];
+      server = spawn(join(programs, "postgres"), [...places, ...settings], {
         ...options,
         stdio: ["ignore", "ignore", "pipe"],
       });
-      return new Promise<void>((resolve, reject) => {
+      return new Promise((resolve, reject) => {
         let last = "";
         createInterface(server.stderr).on("line", (line) => {
           last = line;
@@ -54,7 +56,7 @@ export async function launchPostgres() {
       });
     },
     /** Ends the sessions that are open. With SIGQUIT it is a crash, from which the next start recovers. */
-    async stop(signal: NodeJS.Signals = "SIGINT") {
+    async stop(signal = "SIGINT") {
       if (server.kill(signal)) await once(server, "exit");
     },
     async remove() {

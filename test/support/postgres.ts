@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { inject, onTestFinished } from "vitest";
-import { launchPostgres, queryAt } from "./postgres-server.ts";
+import { launchPostgres, queryAt } from "./postgres-server.mjs";
 
 /** A PostgreSQL of the test's own, for one that stops it. Others use `scratchDatabase`, which costs far less. */
 export async function startPostgres() {

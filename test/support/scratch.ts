@@ -4,16 +4,18 @@ import { dirname, join } from "node:path";
 
 export type Files = Record<string, string | Uint8Array>;
 
+export async function saveFiles(folder: string, files: Files) {
+  for (const [name, content] of Object.entries(files)) {
+    await mkdir(dirname(join(folder, name)), { recursive: true });
+    await writeFile(join(folder, name), content);
+  }
+}
+
 /** A workspace of one project, `Test`, unless the files bring a project.yaml of their own. */
 export async function makeScratch(files: Files = {}) {
   const folder = await realpath(await mkdtemp(join(tmpdir(), "millrace-test-")));
   const path = (name: string) => join(folder, name);
-  const write = async (more: Files) => {
-    for (const [name, content] of Object.entries(more)) {
-      await mkdir(dirname(path(name)), { recursive: true });
-      await writeFile(path(name), content);
-    }
-  };
+  const write = (more: Files) => saveFiles(folder, more);
   const read = (name: string) => readFile(path(name), "utf8");
   const hasProject = Object.keys(files).some((name) => name.endsWith("project.yaml"));
   await write(hasProject ? files : { "project.yaml": "project: Test\n", ...files });

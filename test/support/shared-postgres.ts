@@ -3,7 +3,7 @@ import type { TestProject } from "vitest/node";
 import { migrations } from "../../src/app.ts";
 import { openPostgres } from "../../src/database/postgres/open.ts";
 import { migrateJobQueue } from "../../src/workers/job-pool.ts";
-import { launchPostgres } from "./postgres-server.ts";
+import { launchPostgres } from "./postgres-server.mjs";
 
 export default async function startSharedPostgres(project: TestProject) {
   const postgres = await launchPostgres();

@@ -1,7 +1,8 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { folderWith, saveFiles } from "../../../test/support/definitions.ts";
+import { folderWith } from "../../../test/support/definitions.ts";
+import { saveFiles } from "../../../test/support/scratch.ts";
 import { channelLanguage } from "../../channels/language.ts";
 import { openEmbedded } from "../../database/embedded.ts";
 import { workspaceMigrations } from "../migrations.ts";
