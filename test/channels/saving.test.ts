@@ -1,6 +1,8 @@
 import { once } from "node:events";
+import { rm, symlink } from "node:fs/promises";
 import { createServer } from "node:net";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { httpSource } from "../../src/channels/nodes/http-source.ts";
 import { freePort, post, startChannels } from "../support/channels.ts";
 import { framed, hl7, mllpSender } from "../support/mllp.ts";
 
@@ -88,4 +90,37 @@ test("a source whose port is in use fails with the cause, and two sources can sw
     })
     .toContain("to b");
   expect((await engine.call("GET /channels/:channel", { channel: "c" })).status).toBe("on");
+});
+
+test("a source that has stayed open through a save can still fail", async () => {
+  const open = vi.spyOn(httpSource, "open");
+  onTestFinished(() => open.mockRestore());
+  const source = `id: in, source: http, port: ${await freePort()}`;
+  const engine = await startChannels({ "c.yaml": channel(source, "id: a, destination: file, append: a") });
+  await engine.save({
+    "c.yaml": `${channel(source, "id: b, destination: file, append: b")}\nlimits: { waiting: 5 }`,
+  });
+  await engine.until("c/b", { running: true });
+  expect(open).toHaveBeenCalledOnce();
+  await open.mock.calls[0][1].fail("The broker says no.");
+  expect(await engine.node("c/in")).toMatchObject({ status: "failed", note: "The broker says no." });
+});
+
+test("while the secrets cannot be read, a node fails to start and says why, and the running ones go on", async () => {
+  const port = await freePort();
+  const engine = await startChannels({
+    "c.yaml": channel(`id: in, source: http, port: ${port}`, "id: out, destination: file, append: out"),
+  });
+  await engine.stop("c/out");
+  // A loop of links stops root too.
+  await symlink(".env", engine.path(".env"));
+  expect((await engine.start("c/out")).nodes[1]).toMatchObject({
+    status: "failed",
+    note: expect.stringContaining(".env cannot be read"),
+  });
+  await engine.save({ "project.yaml": "project: Test\nvars: { changed: true }" });
+  expect((await post(port, "kept")).status).toBe(202);
+  await rm(engine.path(".env"));
+  await engine.start("c/out");
+  await expect.poll(() => engine.lines("out")).toEqual(["kept"]);
 });

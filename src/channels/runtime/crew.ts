@@ -113,9 +113,12 @@ export class Crew {
     return rows.where(sql`project || '/' || channels.name`, "in", [...channels]).execute();
   }
 
-  #update(member: Member, row: Row, setting: Setting): void {
-    if (fingerprintOf(row, setting, this.#host) === member.fingerprint) member.hold.setting = setting;
-    else member.hold.retire();
+  /** A node whose definition is unchanged goes on with its old setting while the new one has a problem. */
+  #update({ hold, fingerprint }: Member, row: Row, setting: Setting): void {
+    if (setting.problem) {
+      if (row.digest !== hold.node.digest) hold.retire();
+    } else if (fingerprintOf(row, setting, this.#host) === fingerprint) hold.adopt(row, setting);
+    else hold.retire();
   }
 
   async #start(seen: Row, setting: Setting): Promise<void> {

@@ -22,9 +22,8 @@ type Fenced<T> = (transaction: Transaction, row: NodeRow) => Promise<T>;
 /** One worker's hold on one node, from opening it to closing it. All that the node writes goes through here. */
 export class Hold {
   readonly host: Host;
-  /** As it was when claimed. */
-  readonly node: NodeRow;
-  /** Replaced by a save that gives no cause to open the node anew. */
+  /** As it was when claimed, but for its digest. */
+  node: NodeRow;
   setting: Setting;
   #memo: Json | undefined;
   readonly #leaving = new AbortController();
@@ -52,6 +51,12 @@ export class Hold {
   /** Aborted when the work in hand is to be dropped. */
   get signal(): AbortSignal {
     return this.#stopping.signal;
+  }
+
+  /** For a save that gives no cause to open the node anew. */
+  adopt({ digest }: NodeRow, setting: Setting): void {
+    this.node = { ...this.node, digest };
+    this.setting = setting;
   }
 
   /** Ends the node between two messages. Only a delivery has to be seen through for that. */

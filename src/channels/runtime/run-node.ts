@@ -84,7 +84,8 @@ async function failToOpen(hold: Hold, error: unknown): Promise<null> {
 
 async function open(hold: Hold): Promise<OpenNode> {
   const { host, node, setting } = hold;
-  const { channel, project } = setting;
+  const { channel, project, problem } = setting;
+  if (problem) throw problem;
   const definition = channel.definition.nodes.find(({ id }) => id === node.name);
   const type = typeOf(host, node);
   if (!definition || !type) throw new Error(`This release of Millrace has no ${node.role} "${node.type}".`);
@@ -114,7 +115,11 @@ async function open(hold: Hold): Promise<OpenNode> {
         accept: (messages, memo) => intake.accept(messages, memo),
         reject: (error, message) => intake.reject(error, message),
         waiting: (reason) => hold.waiting(reason),
-        fail: (reason) => failToOpen(hold, reason).then(() => {}, host.onError),
+        async fail(reason): Promise<void> {
+          await failToOpen(hold, reason).catch(host.onError);
+          // Where a save kept the failure from being recorded, the source is opened anew.
+          hold.retire();
+        },
       });
       const work = async (): Promise<void> => {
         while (!hold.isLeaving) await hold.idle();

@@ -1,10 +1,13 @@
+import { FaultError } from "../../fault.ts";
 import type { JsonObject } from "../../json.ts";
+import { Refusal } from "../../refusal.ts";
 import { type Project, readProject } from "../../workspace/catalog.ts";
 import { type ChannelVersion, readChannelVersion } from "../../workspace/channels/catalog.ts";
 import { Redactor } from "../../workspace/redactor.ts";
 import { readSecrets } from "../../workspace/secrets.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { environmentFor } from "./environment.ts";
+import { isPassing } from "./errors.ts";
 import type { Host } from "./host.ts";
 
 /** All that a channel's nodes take from the workspace. */
@@ -14,6 +17,8 @@ export interface Setting {
   environment: string | null;
   scope: { vars: JsonObject; secrets: Record<string, string> };
   redactor: Redactor;
+  /** Why no node can open with it: the secrets cannot be read, or the environment has gone. */
+  problem: Error | null;
 }
 
 /** Gives a reader that remembers what it has read, for one look at the store. */
@@ -23,19 +28,26 @@ export function settingsReader(
 ): (versionId: number) => Promise<Setting> {
   const { queries } = host.database;
   const settings = new Map<number, Setting>();
-  const projects = new Map<string, Project>();
   let secrets: Record<string, string> | undefined;
+
   return async (versionId) => {
     const known = settings.get(versionId);
     if (known) return known;
-    secrets ??= await readSecrets(folder);
     const environment = await environmentFor(queries, host, own);
     const channel = await readChannelVersion(queries, versionId);
-    const project =
-      projects.get(channel.project) ?? (await readProject(queries, channel.project, environment));
-    const scope = { vars: project.vars, secrets };
-    const setting = { channel, project, environment, scope, redactor: new Redactor(Object.values(secrets)) };
-    projects.set(project.name, project);
+    let project: Project;
+    let problem: Error | null = null;
+    try {
+      secrets ??= await readSecrets(folder);
+      project = await readProject(queries, channel.project, environment);
+    } catch (error) {
+      if (isPassing(error) || !(error instanceof FaultError || error instanceof Refusal)) throw error;
+      problem = error;
+      project = await readProject(queries, channel.project, null);
+    }
+    const scope = { vars: project.vars, secrets: secrets ?? {} };
+    const redactor = new Redactor(Object.values(scope.secrets));
+    const setting = { channel, project, environment, scope, redactor, problem };
     settings.set(versionId, setting);
     return setting;
   };
