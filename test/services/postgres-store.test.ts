@@ -149,6 +149,15 @@ test("a writer leaves a server that has become read-only, and is not held to a s
   expect(await all()).toEqual(["kept"]);
 });
 
+test("a session that others have used, as behind a pooler in transaction mode, is refused in those words", async () => {
+  const { add } = await open(await blankUrl());
+  await add("one");
+  await add("two");
+  await expect(add("three", (queries) => sql`deallocate all`.execute(queries))).rejects.toThrow(
+    "session mode",
+  );
+});
+
 test("sslmode means to the store and to a worker what it means to libpq", () => {
   const url = "postgres://me@db/store?sslmode=require";
   for (const config of [clientConfig(url), openPool(url, 1).options])

@@ -10,6 +10,7 @@ const waysOut: [RegExp, string][] = [
   [/^3D/, "Create the database, or correct its name in the address."],
   [/^42501/, "Make the user the owner of the database, or grant it CREATE on the database."],
   [/^25006/, "Give the address of the primary server, and not of a replica."],
+  [/^(26000|42P05)/, "Connect directly, or through a pooler in session mode, and not in transaction mode."],
   [/^53/, "Give PostgreSQL more disk, memory or connections."],
   [/^57014/, "If nobody cancelled it, raise the user's statement_timeout."],
   [/^(08|25P0[34]|40|57|58|XX)/, checkServer],
