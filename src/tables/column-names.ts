@@ -4,6 +4,15 @@ export function indexOfName(names: string[], name: string): number {
   return names.findIndex((candidate) => candidate.toLowerCase() === wanted);
 }
 
+export function findNamed<Named extends { name: string }>(all: Named[], name: string): Named | undefined {
+  const wanted = name.toLowerCase();
+  return all.find((one) => one.name === name) ?? all.find((one) => one.name.toLowerCase() === wanted);
+}
+
+export function namesOf(all: { name: string }[]): string[] {
+  return all.map(({ name }) => name);
+}
+
 /** Names a blank column by its place (`column3`), and numbers a repeated name (`id_2`). */
 export function uniqueNames(names: (string | null)[]): string[] {
   const given = names.map((name, index) => name?.replaceAll("\0", " ").trim() || `column${index + 1}`);

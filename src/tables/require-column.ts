@@ -1,12 +1,14 @@
 import { FaultError } from "../fault.ts";
 import { suggest } from "../workspace/nearest.ts";
-import { indexOfName } from "./column-names.ts";
+import { findNamed, namesOf } from "./column-names.ts";
 import type { Column } from "./session.ts";
 
 /** The column that a step's config names, in any letter case. */
 export function requireColumn(columns: Column[], name: string): Column {
-  const names = columns.map((column) => column.name);
-  const column = columns[indexOfName(names, name)];
+  const column = findNamed(columns, name);
   if (column) return column;
-  throw new FaultError("unknown-column", `The table has no column "${name}".${suggest(name, names)}`);
+  throw new FaultError(
+    "unknown-column",
+    `The table has no column "${name}".${suggest(name, namesOf(columns))}`,
+  );
 }

@@ -54,6 +54,31 @@ describe.each(["csv", "tsv", "json", "jsonl", "parquet", "csv.gz", "json.gz", "p
   },
 );
 
+test("Parquet files of different types are put together without rounding, or not at all", async () => {
+  const { save, readPaths } = await start();
+  const parts = [
+    "select 20::decimal(38,0) as n, 1::int as id, null::text as span",
+    "select 19.90 as N, 2::bigint as id, interval 1 day as span",
+    "select null::text as span, 3::int as id, 0.123456::decimal(38,6) as n",
+  ];
+  for (const [i, part] of parts.entries()) {
+    await save(part, `${i}.parquet`);
+    await save(part, "appended.parquet", { mode: "append" });
+    await save(part, "upserted.parquet", { mode: "upsert", key: ["n"] });
+  }
+  for (const names of [["0", "1", "2"], ["appended"], ["upserted"]]) {
+    expect(await readPaths(names.map((name) => `${name}.parquet`))).toMatchObject({
+      types: { n: "decimal(38,6)", id: "integer", span: "interval" },
+      rows: [{ n: 20 }, { n: 19.9, span: "1 day" }, { n: 0.123456 }],
+    });
+  }
+
+  const add = (n: string) =>
+    save(`select ${n} as n, 4 as id, null as span`, "appended.parquet", { mode: "append" });
+  await expect(add("1e35::decimal(38,0)")).rejects.toMatchObject(fault("different-columns", /38 digits/));
+  await expect(add("0.1::double")).rejects.toMatchObject(fault("different-columns", /"n" as double instead/));
+});
+
 test("JSON keeps every digit", async () => {
   const { save, contentOf } = await start();
   await save("select 9007199254740993 as id, 19.90 as amount, {list: [1.10]} as nested", "out.jsonl");

@@ -1,11 +1,12 @@
 import type { Spool } from "../../connections/databases/spool.ts";
 import type { SourceColumn } from "../../connections/databases/value-type.ts";
 import { uniqueNames } from "../column-names.ts";
+import type { Digits } from "../decimals.ts";
 import { type Column, QueryError, type Session } from "../session.ts";
 import { identifier } from "../sql-text.ts";
 import { openTable, saveTable } from "../table-file.ts";
-import { type Digits, itemsOf, needsDigits, type Reading, readingsOf } from "./readings.ts";
-import { spoolRelation, unescaped } from "./spool-text.ts";
+import { itemsOf, needsDigits, type Reading, readingsOf } from "./readings.ts";
+import { mayHaveEscapes, spoolRelation, unescaped } from "./spool-text.ts";
 
 export interface Loaded {
   rows: number;
@@ -23,7 +24,6 @@ interface Field {
 }
 
 const misfit = "millrace_misfit";
-const mayHaveEscapes = ["text", "json", "bytes", "list"];
 
 /** Keeps a spool's rows as a table. Each column gets the first of its readings that all its values fit. */
 export async function loadSpool(
@@ -34,7 +34,7 @@ export async function loadSpool(
 ): Promise<Loaded> {
   const texts = columns.map(({ type, isLoose }, index) => {
     const field = `c${index}`;
-    return `${isLoose || mayHaveEscapes.includes(type.kind) ? unescaped(field) : field} as t${index}`;
+    return `${isLoose || mayHaveEscapes(type) ? unescaped(field) : field} as t${index}`;
   });
   const relation = `(select ${texts.join(", ")} from ${spoolRelation(spool, columns.length)})`;
   const digits = await countDigits(session, relation, columns);

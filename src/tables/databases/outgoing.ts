@@ -4,7 +4,7 @@ import type { Dialect } from "../../connections/databases/session.ts";
 import type { DatabaseColumn } from "../../connections/databases/value-type.ts";
 import { FaultError } from "../../fault.ts";
 import { didYouMean } from "../../workspace/nearest.ts";
-import { indexOfName, listNames, uniqueNames } from "../column-names.ts";
+import { findNamed, indexOfName, listNames, namesOf, uniqueNames } from "../column-names.ts";
 import type { Column, Session } from "../session.ts";
 import { identifier, literal } from "../sql-text.ts";
 import { openTable, saveTable, type Table } from "../table-file.ts";
@@ -12,10 +12,9 @@ import { writeJson } from "../text-output.ts";
 import { fieldText } from "../value-text.ts";
 import { lossesOf, roundsInSqlite } from "./losses.ts";
 import { outgoingText } from "./outgoing-text.ts";
-import { escaped } from "./spool-text.ts";
+import { escaped, mayHaveEscapes } from "./spool-text.ts";
 import { valueTypeOf } from "./value-types.ts";
 
-const mayNeedEscapes = ["text", "json", "bytes", "list"];
 const shownCharacters = 80;
 
 /** The columns of a database table that is made for this one. Only SQLite's depend on the values. */
@@ -49,8 +48,8 @@ export class Outgoing {
 
   constructor(file: string, columns: Column[], target: { name: string; columns: DatabaseColumn[] }) {
     this.#file = file;
-    const names = target.columns.map(({ name }) => name);
-    const unknown = columns.map(({ name }) => name).filter((name) => indexOfName(names, name) < 0);
+    const names = namesOf(target.columns);
+    const unknown = namesOf(columns).filter((name) => indexOfName(names, name) < 0);
     if (unknown[0] !== undefined) {
       throw new FaultError(
         "unknown-column",
@@ -59,8 +58,7 @@ export class Outgoing {
       );
     }
     this.#pairs = columns.flatMap((column) => {
-      const match =
-        target.columns[names.indexOf(column.name)] ?? target.columns[indexOfName(names, column.name)];
+      const match = findNamed(target.columns, column.name);
       return match
         ? [{ column, field: { name: match.name, type: match.type, source: valueTypeOf(column.type) } }]
         : [];
@@ -83,7 +81,7 @@ export class Outgoing {
   async spool(session: Session, spool: string, dialect: Dialect, isNumbered: boolean): Promise<number> {
     const fields = this.#pairs.map(({ column: { name, type }, field }) => {
       const text = outgoingText(identifier(name), type, field.type, dialect);
-      const isPlain = ![field.source, field.type].some(({ kind }) => mayNeedEscapes.includes(kind));
+      const isPlain = ![field.source, field.type].some(mayHaveEscapes);
       return `coalesce(${isPlain ? text : escaped(text)}, '\\N')`;
     });
     if (isNumbered) fields.unshift("row_number() over () - 1");

@@ -1,4 +1,5 @@
 import type { SourceColumn, ValueType } from "../../connections/databases/value-type.ts";
+import { type Digits, decimalType, mostDigits, roomFor } from "../decimals.ts";
 
 /** One way to take a column's text as a type. The functions take and give SQL. */
 export interface Reading {
@@ -7,12 +8,6 @@ export interface Reading {
   convert(text: string): string;
 }
 
-export interface Digits {
-  whole: number;
-  scale: number;
-}
-
-const mostDigits = 38;
 const asText: Reading = { type: "VARCHAR", convert: (text) => text };
 
 const cast = (type: string): Reading => ({ type, convert: (text) => `try_cast(${text} as ${type})` });
@@ -76,7 +71,7 @@ function decimalReadings(
   const fitsDeclared = declared && scale <= declared.scale && whole <= declared.precision - declared.scale;
   if (fitsDuckDb(declared) && fitsDeclared) return [cast(`DECIMAL(${declared.precision},${declared.scale})`)];
   if (whole + scale > mostDigits) return [];
-  return [cast(`DECIMAL(${whole + scale <= 18 ? 18 : mostDigits},${scale})`)];
+  return [cast(decimalType(roomFor({ whole, scale })))];
 }
 
 function fitsDuckDb(digits: { precision: number; scale: number } | undefined): boolean {

@@ -1,5 +1,7 @@
 // SQL that reads and writes the fields of a spool file.
+
 import type { Spool } from "../../connections/databases/spool.ts";
+import type { ValueType } from "../../connections/databases/value-type.ts";
 import { fileList } from "../sql-text.ts";
 
 const escapes = { t: 9, n: 10, r: 13, b: 8, f: 12, v: 11, "0": 0 };
@@ -14,6 +16,10 @@ export function spoolRelation({ file, rows, longestLine }: Spool, columns: numbe
     new_line = '\\n', nullstr = '\\N', compression = none, hive_partitioning = false,
     max_line_size = ${lineBytes}, buffer_size = ${Math.max(4 * usualLineBytes, 2 * lineBytes)},
     columns = {${names.map((name) => `${name}: 'VARCHAR'`).join(", ")}})`;
+}
+
+export function mayHaveEscapes({ kind }: ValueType): boolean {
+  return ["text", "json", "bytes", "list"].includes(kind);
 }
 
 export function unescaped(field: string): string {

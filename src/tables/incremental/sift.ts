@@ -1,7 +1,7 @@
 import { rename } from "node:fs/promises";
 import { dirname } from "node:path";
 import { sync } from "../../files/sync.ts";
-import { indexOfName } from "../column-names.ts";
+import { findNamed, namesOf } from "../column-names.ts";
 import type { Column, Session } from "../session.ts";
 import { openTable, saveTable, type Table } from "../table-file.ts";
 import { mostMarginRows, rowHash, saveMargin } from "./margin.ts";
@@ -71,7 +71,7 @@ export async function sift(session: Session, sifting: Sifting): Promise<Sifted> 
 
   let reach: Reach | null = null;
   if (found && rows > 0) {
-    const hashed = table.columns.map(({ name }) => name);
+    const hashed = namesOf(table.columns);
     const isAlike = hashed.length === last?.reach.hashed.length && lost.length === 0;
     const columns = isAlike ? columnsNamed(table, last.reach.hashed) : table.columns;
     const margin = {
@@ -80,7 +80,7 @@ export async function sift(session: Session, sifting: Sifting): Promise<Sifted> 
       mostRows: sifting.mostMarginRows ?? mostMarginRows,
     };
     const floor = await saveMargin(session, { ...margin, scale, floor: found.floor }, sifting.margin);
-    reach = { scale, isText, value: found.value, floor, hashed: columns.map(({ name }) => name) };
+    reach = { scale, isText, value: found.value, floor, hashed: namesOf(columns) };
   }
   if (rows < (await session.count(table.relation))) {
     await saveTable(
@@ -108,8 +108,7 @@ async function findRepeats(
   const reached = isSet || value === null ? "false" : `millrace_place <= ${placeSql(scale, value)}`;
   const inMargin = `${read} where millrace_place is null or ${reached}`;
 
-  const names = table.columns.map(({ name }) => name);
-  const lost = hashed.filter((name) => indexOfName(names, name) < 0);
+  const lost = hashed.filter((name) => !findNamed(table.columns, name));
   if (lost.length > 0) {
     await session.run(`insert into repeats select millrace_row from ${inMargin}`);
     return { earlier: null, lost };
@@ -123,6 +122,5 @@ async function findRepeats(
 }
 
 function columnsNamed({ columns }: Table, wanted: string[]): Column[] {
-  const names = columns.map(({ name }) => name);
-  return wanted.flatMap((name) => columns[indexOfName(names, name)] ?? []);
+  return wanted.flatMap((name) => findNamed(columns, name) ?? []);
 }

@@ -49,8 +49,14 @@ async function expose(session: Session, { name, file }: QueryTable): Promise<voi
   const [step = name, part] = name.split(".");
   if (part) await session.run(`create schema if not exists ${identifier(step)}`);
   if (!file) return;
-  const { relation } = await openTable(session, file);
-  await session.run(`create view ${name.split(".").map(identifier).join(".")} as from ${relation}`);
+  const { relation, columns } = await openTable(session, file);
+  // Beside a DECIMAL(38,0), as in a union, DuckDB would round every fraction. Beside a HUGEINT it keeps them.
+  const values = columns.map(
+    ({ name, type }) =>
+      `${identifier(name)}${String(type) === "DECIMAL(38,0)" ? "::hugeint" : ""} as ${identifier(name)}`,
+  );
+  const view = name.split(".").map(identifier).join(".");
+  await session.run(`create view ${view} as select ${values.join(", ")} from ${relation}`);
 }
 
 function unknownTable(message: string, named: QueryTable[], all: QueryTable[]): Error | null {

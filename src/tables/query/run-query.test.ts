@@ -34,6 +34,21 @@ test("joins upstream tables, and may end in a semicolon and a comment", async ()
   expect((await query("from orders where false")).first).toBeNull();
 });
 
+test("the types that tables are given make no query round", async () => {
+  const { engine, read, table, newFile, rowsOf, signal } = await startTables();
+  const tables = [
+    { name: "total", file: await table("select sum(range) as n from range(3)") },
+    { name: "coarse", file: (await read("n\n0.12345\n")).file },
+    { name: "fine", file: (await read("n\n0.1234567\n")).file },
+  ];
+  const file = newFile();
+  const strings = [
+    "select least(t.n, c.n) as low, greatest(c.n, f.n) as high from total t, coarse c, fine f",
+  ];
+  await runQuery(engine, { strings, values: [], tables }, file, { signal });
+  expect(await rowsOf(file)).toEqual([{ low: 0.12345, high: 0.1234567 }]);
+});
+
 test("keeps the order of many rows", async () => {
   const { query } = await start();
   const { rows } = await query("select range as n from range(300000) order by n desc");

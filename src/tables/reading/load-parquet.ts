@@ -2,12 +2,10 @@ import { createWriteStream } from "node:fs";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { FaultError } from "../../fault.ts";
-import { columnDifference, indexOfName } from "../column-names.ts";
+import { inCommonTypes } from "../common-types.ts";
 import { isGzip } from "../formats.ts";
-import { type Column, QueryError, type Session } from "../session.ts";
-import { fileList } from "../sql-text.ts";
+import { QueryError, type Session } from "../session.ts";
 import { openTable, saveTable, type Table } from "../table-file.ts";
-import { shapeOf, typeName } from "../type-shape.ts";
 import { differentColumns } from "./csv-source.ts";
 import { readBytes } from "./file-text.ts";
 import type { Loaded, Targets } from "./load-text.ts";
@@ -27,42 +25,19 @@ export async function unzipped({ files, scratchFolder, signal }: ReadJob): Promi
 }
 
 export async function loadParquet(session: Session, files: InputFile[], targets: Targets): Promise<Loaded> {
-  let first: { file: InputFile; table: Table } | undefined;
-  for (const file of files) {
-    const table = await openParquet(session, file);
-    first ??= { file, table };
-    const difference = tableDifference(first.table.columns, table.columns);
-    if (difference) throw differentColumns(first.file, file, difference);
-  }
-  const relation =
-    first && files.length === 1
-      ? first.table.relation
-      : `read_parquet(${fileList(files.map(({ path }) => path))}, union_by_name = true, hive_partitioning = false)`;
-  const rows = await saveTable(session, relation, targets.rows).catch(unreadable(files));
+  const tables: Table[] = [];
+  for (const file of files) tables.push(await openParquet(session, file));
+  const refuse = (index: number, other: number, difference: string): FaultError =>
+    differentColumns(files[other] as InputFile, files[index] as InputFile, difference);
+  const rows = await inCommonTypes(session, tables, refuse)
+    .then((parts) => saveTable(session, `(${parts.join(" union all ")})`, targets.rows))
+    .catch(unreadable(files));
   if (targets.rejected) await saveNoneRejected(session, targets.rejected);
   return { rows, rejected: 0, dialect: {} };
 }
 
 export function openParquet(session: Session, file: InputFile): Promise<Table> {
   return openTable(session, file.path).catch(unreadable([file]));
-}
-
-/** Why two tables cannot be put together without changing values; null when they can. */
-export function tableDifference(expected: Column[], columns: Column[]): string | null {
-  const names = expected.map(({ name }) => name);
-  // Integers and decimals of any size have a common type that holds both.
-  const family = ({ type }: Column): string =>
-    /integer|decimal/.test(shapeOf(type).kind) ? "exact" : String(type);
-  for (const column of columns) {
-    const other = expected[indexOfName(names, column.name)];
-    if (other && family(other) !== family(column)) {
-      return `has "${column.name}" as ${typeName(column.type)} instead of ${typeName(other.type)}`;
-    }
-  }
-  return columnDifference(
-    names,
-    columns.map(({ name }) => name),
-  );
 }
 
 function unreadable(files: InputFile[]): (error: unknown) => never {

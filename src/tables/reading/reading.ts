@@ -1,3 +1,4 @@
+import type { Digits } from "../decimals.ts";
 import { literal } from "../sql-text.ts";
 
 /** One way to take text for a value, as SQL. Every function gets an expression that gives the text. */
@@ -19,11 +20,6 @@ export interface Reading {
   shortcut?(text: string, sqlType: string, room: Digits): { test: string; value: string };
   /** For decimals: how many digits stand before and after the mark. */
   digits?(text: string): { whole: string; scale: string };
-}
-
-export interface Digits {
-  whole: number;
-  scale: number;
 }
 
 export function matches(text: string, pattern: string): string {

@@ -1,4 +1,5 @@
-import { type Digits, type Reading, sqlTypeOf } from "./reading.ts";
+import { type Digits, decimalType, mostDigits, roomFor } from "../decimals.ts";
+import { type Reading, sqlTypeOf } from "./reading.ts";
 import type { OpenColumn, Tally } from "./survey.ts";
 
 /** How a column is read, given the values seen so far. */
@@ -19,7 +20,6 @@ export interface Settled {
 
 export const misfitMark = "millrace misfit";
 const raiseMisfit = `error('${misfitMark}')`;
-const mostDigits = 38;
 
 export function settle(columns: OpenColumn[], mayGroupWithPoints: boolean): Settled[] {
   const finalists = columns.map(finalistsOf);
@@ -70,10 +70,10 @@ function asText(column: OpenColumn): Settled {
 function asTyped(column: OpenColumn, tally: Tally): Omit<Settled, "doubt"> {
   const { field, text, isFilled, declared, count } = column;
   const { reading } = tally;
-  const room = roomFor(tally, declared);
+  const room = declaredRoom(declared) ?? roomFor(tally);
   const digits = reading.digits?.(text);
   const sqlType = digits
-    ? `decimal(${room.whole + room.scale},${room.scale})`
+    ? decimalType(room)
     : sqlTypeOf(declared === "timestamptz" ? declared : reading.type);
 
   // A declared scale may drop zeros from the end of a fraction, which loses nothing.
@@ -95,12 +95,7 @@ function asTyped(column: OpenColumn, tally: Tally): Omit<Settled, "doubt"> {
   };
 }
 
-/** 18 digits are much faster than 38, but overflow in arithmetic unless most of them are spare. */
-function roomFor({ whole, scale }: Digits, declared: string | undefined): Digits {
-  const [precision, statedScale] = declared?.match(/\d+/g)?.map(Number) ?? [];
-  if (precision !== undefined && statedScale !== undefined) {
-    return { whole: precision - statedScale, scale: statedScale };
-  }
-  const kept = Math.min(scale, mostDigits);
-  return { whole: (whole + scale <= 18 && scale <= 4 ? 18 : mostDigits) - kept, scale: kept };
+function declaredRoom(declared: string | undefined): Digits | undefined {
+  const [precision, scale] = declared?.match(/\d+/g)?.map(Number) ?? [];
+  return precision === undefined || scale === undefined ? undefined : { whole: precision - scale, scale };
 }

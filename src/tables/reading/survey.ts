@@ -1,5 +1,6 @@
+import type { Digits } from "../decimals.ts";
 import type { Session } from "../session.ts";
-import type { Digits, Reading } from "./reading.ts";
+import type { Reading } from "./reading.ts";
 
 /** A column whose type is not yet settled, and what its values have shown so far. */
 export interface OpenColumn {

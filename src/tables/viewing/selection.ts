@@ -1,6 +1,7 @@
 import { Refusal } from "../../refusal.ts";
 import { type Parsed, parseFilter, parseSort } from "../../search/row-filter.ts";
 import { suggest } from "../../workspace/nearest.ts";
+import { findNamed, namesOf } from "../column-names.ts";
 import { bind } from "../query/parameters.ts";
 import type { Bindings, Column, Session } from "../session.ts";
 import { identifier } from "../sql-text.ts";
@@ -55,14 +56,15 @@ export async function select(session: Session, table: NumberedTable, view: View)
   };
 }
 
-/** In any letter case, as in SQL. */
 export function findColumn(columns: Column[], name: string): Column {
-  const column =
-    columns.find((column) => column.name === name) ??
-    columns.find((column) => column.name.toLowerCase() === name.toLowerCase());
+  const column = findNamed(columns, name);
   if (column) return column;
-  const names = columns.map((column) => column.name);
-  throw new Refusal("invalid", "unknown-column", `The table has no column ${name}.${suggest(name, names)}`);
+
+  throw new Refusal(
+    "invalid",
+    "unknown-column",
+    `The table has no column ${name}.${suggest(name, namesOf(columns))}`,
+  );
 }
 
 function itemsOf<Item>({ items, problem }: Parsed<Item>, code: string): Item[] {

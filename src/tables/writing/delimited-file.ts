@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { FaultError } from "../../fault.ts";
-import { columnDifference, indexOfName } from "../column-names.ts";
+import { columnDifference, findNamed, indexOfName, namesOf } from "../column-names.ts";
 import { type CsvFiles, openCsvFiles, stagedCsv } from "../reading/csv-source.ts";
 import { readText } from "../reading/file-text.ts";
 import type { InputFile } from "../reading/options.ts";
@@ -74,10 +74,9 @@ async function upsert(
 }
 
 function inOrderOf([file]: CsvFiles, columns: Column[]): Column[] {
-  const names = columns.map(({ name }) => name);
-  const difference = columnDifference(file.dialect.names, names);
+  const difference = columnDifference(file.dialect.names, namesOf(columns));
   if (difference) throw differentColumns(file, difference);
-  return file.dialect.names.flatMap((name) => columns[indexOfName(names, name)] ?? []);
+  return file.dialect.names.flatMap((name) => findNamed(columns, name) ?? []);
 }
 
 async function lineBreakOf({ signal }: WriteJob, file: InputFile): Promise<string> {

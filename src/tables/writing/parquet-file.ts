@@ -1,4 +1,5 @@
-import { openParquet, tableDifference, unzipped } from "../reading/load-parquet.ts";
+import { inCommonTypes } from "../common-types.ts";
+import { openParquet, unzipped } from "../reading/load-parquet.ts";
 import { identifier } from "../sql-text.ts";
 import { saveTable } from "../table-file.ts";
 import { openKeyed, upserted } from "./upsert.ts";
@@ -10,14 +11,13 @@ export async function writeParquetFile(job: WriteJob): Promise<void> {
     const table = await openKeyed(session, job);
     if (!existing) return saveTable(session, table.relation, job.output);
 
-    const old = await openParquet(session, existing);
-    const difference = tableDifference(old.columns, table.columns);
-    if (difference) throw differentColumns(existing, difference);
+    const tables = [await openParquet(session, existing), table];
+    const [old = "", added = ""] = await inCommonTypes(session, tables, (_index, _other, difference) =>
+      differentColumns(existing, difference),
+    );
     const key = table.key.map(({ name }, i) => `k${i}: ${identifier(name)}`).join(", ");
     const keyed = (relation: string): string => `select *, {${key}} as millrace_key from ${relation}`;
-    const merged = key
-      ? upserted(keyed(old.relation), keyed(table.relation))
-      : `(from ${old.relation} union all by name from ${table.relation})`;
+    const merged = key ? upserted(keyed(old), keyed(added)) : `(${old} union all ${added})`;
     return saveTable(session, merged, job.output);
   });
 }

@@ -1,5 +1,5 @@
 import { FaultError } from "../../fault.ts";
-import { indexOfName, listNames } from "../column-names.ts";
+import { findNamed, listNames, namesOf } from "../column-names.ts";
 import type { Column, Session } from "../session.ts";
 import { identifier } from "../sql-text.ts";
 import { openTable, type Table } from "../table-file.ts";
@@ -13,13 +13,13 @@ export async function openKeyed(
   job: Pick<WriteJob, "table" | "key">,
 ): Promise<Table & { key: Column[] }> {
   const table = await openTable(session, job.table);
-  const names = table.columns.map(({ name }) => name);
+
   const key = job.key.map((name) => {
-    const column = table.columns[indexOfName(names, name)];
+    const column = findNamed(table.columns, name);
     if (column) return column;
     throw new FaultError(
       "unknown-column",
-      `\`key\` names "${name}", but the table's columns are ${listNames(names)}.`,
+      `\`key\` names "${name}", but the table's columns are ${listNames(namesOf(table.columns))}.`,
     );
   });
   if (key.length === 0) return { ...table, key };

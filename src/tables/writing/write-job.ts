@@ -39,7 +39,7 @@ export function unreadable(error: unknown): never {
 export function differentColumns(existing: InputFile, difference: string): FaultError {
   return new FaultError(
     "different-columns",
-    `Compared with ${existing.name}, the table ${difference}. Select the file's columns, or write to another file.`,
+    `Compared with ${existing.name}, the table ${difference}. Select the file's columns, with their types, or write to another file.`,
   );
 }
 
