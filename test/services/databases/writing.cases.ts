@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import type { Dialect } from "../../../src/connections/databases/session.ts";
 import { engineWith, type OpenDatabase } from "../../support/databases.ts";
 import { stepOf } from "../../support/workspace.ts";
@@ -17,6 +17,27 @@ export function writingCases(dialect: Dialect, open: OpenDatabase) {
       );
     return { db, engine, load, contents: () => db.rows("select * from t order by 1") };
   }
+
+  test("old load ids are pruned, and an append that might have lost its own does not go on unasked", async () => {
+    const { db, engine, load, contents } = await setUp(`create table t (id int);
+      create table millrace_loads (id varchar(32) primary key, table_name text,
+        rows_written int check (rows_written < 2), rows_rejected int, loaded_at text);
+      insert into millrace_loads values ('y', 't', 0, 0, '2020-01-01'), ('z', 't', 0, 0, '${new Date().toISOString()}')`);
+    await db.run(`create table pin (id varchar(32), foreign key (id) references millrace_loads (id));
+      insert into pin values ('y')`);
+    expect((await load("select 0 as id", { mode: "append" })).status).toBe("succeeded");
+    await db.run("drop table pin");
+    await load("select 0 as id", { mode: "replace" });
+    expect(await db.rows("select id from millrace_loads where id > 'x'")).toEqual(["z"]);
+
+    const { id } = await load("from range(1, 3) t(id)", { mode: "append" });
+    await db.run("drop table millrace_loads");
+    vi.setSystemTime(Date.now() + 91 * 86_400_000);
+    onTestFinished(() => void vi.useRealTimers());
+    expect((await engine.resume(id, { yes: true })).fault?.reason).toContain("more than 90 days ago");
+    expect((await engine.resume(id, { from: ["s2"], yes: true })).status).toBe("succeeded");
+    expect(await contents()).toEqual(["0", "1", "2"]);
+  });
 
   test("replace keeps the table, can be narrowed, and loses no rows by accident", async () => {
     const { db, engine, load, contents } = await setUp(`

@@ -1,6 +1,8 @@
 // A load's id is committed with its rows, so that an attempt after a crash can tell whether they arrived.
+
 import { FaultError } from "../../../fault.ts";
-import { lacksPermission } from "../failure.ts";
+import { dayMs, isoTime } from "../../../time.ts";
+import { DatabaseFailure, lacksPermission } from "../failure.ts";
 import { locate } from "../locate.ts";
 import { quoteTable, type TableName } from "../names.ts";
 import type { DatabaseSession } from "../session.ts";
@@ -10,6 +12,11 @@ export interface Load {
   rows: number;
   rejectedRows: number;
 }
+
+/** How long an id can be counted on. It is kept a day longer, for clocks that differ. */
+export const loadIdDays = 90;
+/** Ids are random, so those after a load's own are a fair sample, which the primary key finds at once. */
+const sampledIds = 20;
 
 const name = "millrace_loads";
 const columns = `id varchar(32) not null, table_name varchar(255) not null, rows_written bigint not null,
@@ -30,7 +37,7 @@ export async function earlierLoad(
       if (!lacksPermission(error)) throw error;
       throw new FaultError(
         "sql",
-        `The user may not create ${loads}, which keeps a load from happening twice. Have it created as the detail shows, and grant the user select and insert on it.`,
+        `The user may not create ${loads}, which keeps a load from happening twice. Have it created as the detail shows, and grant the user select, insert and delete on it.`,
         { detail: create },
       );
     });
@@ -56,4 +63,24 @@ export async function recordLoad(
       ")",
     ),
   );
+}
+
+/** Deletes the outdated ones among a few ids. Since every load does, the table stops growing. */
+export async function pruneLoads(session: DatabaseSession, { schema }: TableName, id: string): Promise<void> {
+  const loads = quoteTable(session.dialect, { schema, name });
+  const cutoff = isoTime(Date.now() - (loadIdDays + 1) * dayMs);
+  const sample = await session.ask(
+    compose(`select id, loaded_at from ${loads} where id > `, bound(id), ` order by id limit ${sampledIds}`),
+  );
+  const outdated = sample.flatMap(([id, loadedAt]) => (id && loadedAt && loadedAt < cutoff ? id : []));
+  if (outdated.length === 0) return;
+  await session.run("savepoint millrace_pruning");
+  try {
+    // One by one and in order: for a list MySQL may lock the whole table, and two loads would deadlock.
+    for (const id of outdated) await session.run(compose(`delete from ${loads} where id = `, bound(id)));
+  } catch (error) {
+    // A user who may not delete can load all the same.
+    if (!(error instanceof DatabaseFailure)) throw error;
+    await session.run("rollback to savepoint millrace_pruning").catch(() => Promise.reject(error));
+  }
 }

@@ -1,14 +1,25 @@
 import { copyFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { refusesCommit } from "../../../connections/databases/failure.ts";
-import { earlierLoad, type Load, recordLoad } from "../../../connections/databases/loading/load-ids.ts";
+import {
+  earlierLoad,
+  type Load,
+  loadIdDays,
+  pruneLoads,
+  recordLoad,
+} from "../../../connections/databases/loading/load-ids.ts";
 import { Target } from "../../../connections/databases/loading/target.ts";
 import { parseTableName } from "../../../connections/databases/names.ts";
 import { withSession } from "../../../connections/databases/with-session.ts";
+import { FaultError } from "../../../fault.ts";
 import { sync } from "../../../files/sync.ts";
 import { openKeyed } from "../../../tables/writing/upsert.ts";
+import { dayMs } from "../../../time.ts";
 import type { StepContext } from "../../step-type.ts";
 import { type LoadRequest, loadRows } from "./load-rows.ts";
+
+/** Saved just before the commit, for an attempt that follows a crash. */
+type Memo = { at?: number; rejected?: string | null };
 
 /** Writes a table to a database in one transaction, unless an earlier attempt has committed it. */
 export async function writeDatabase(request: LoadRequest, context: StepContext): Promise<Load> {
@@ -26,13 +37,15 @@ export async function writeDatabase(request: LoadRequest, context: StepContext):
     const earlier = await earlierLoad(database, table, context.key);
     // An empty table that was lost between its commit and its renaming is simply made again.
     if (earlier && (exists || earlier.rows > 0)) return takeOver(earlier, context);
+    if (request.mode === "append") refuseIfForgotten(request, context);
     try {
       const load = await context.tables.withScratch((folder) =>
         loadRows({ request, source, database, target, folder, context }),
       );
-      if (load.rejectedRows > 0)
-        await context.saveMemo({ rejected: basename(await context.newTable("rejected")) });
+      const rejected = load.rejectedRows > 0 ? basename(await context.newTable("rejected")) : null;
+      await context.saveMemo({ at: Date.now(), rejected } satisfies Memo);
       if (!earlier) await recordLoad(database, table, context.key, load);
+      await pruneLoads(database, table, context.key);
       await target.commit().catch((error: unknown) => {
         // The next attempt finds out by the load's id, but the next run of an incremental load has to be told.
         if (!refusesCommit(error)) context.detail({ mayHaveCommitted: true });
@@ -46,10 +59,20 @@ export async function writeDatabase(request: LoadRequest, context: StepContext):
   });
 }
 
+/** That a load's id is not there proves nothing once it could have been pruned. */
+function refuseIfForgotten({ table }: LoadRequest, { memo, stepId }: StepContext): void {
+  const { at = Infinity } = (memo ?? {}) as Memo;
+  if (Date.now() - at < loadIdDays * dayMs) return;
+  throw new FaultError(
+    "interrupted",
+    `An attempt more than ${loadIdDays} days ago may have appended these rows to ${table}, which keeps no record for so long. Look there, and then continue from ${stepId} or skip it.`,
+  );
+}
+
 async function takeOver(load: Load, context: StepContext): Promise<Load> {
   context.log.info("An earlier attempt committed this load, so nothing is written again.");
   context.detail({ committedEarlier: true });
-  const { rejected } = (context.memo ?? {}) as { rejected?: string };
+  const { rejected } = (context.memo ?? {}) as Memo;
   if (rejected && load.rejectedRows > 0) {
     const file = await context.newTable("rejected");
     const earlier = join(dirname(file), rejected);
