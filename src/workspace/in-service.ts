@@ -22,7 +22,10 @@ function inServiceQuery(noun: Noun): Prepared<{ name?: string }, InService> {
 
 const inService = { pipeline: inServiceQuery("pipeline"), channel: inServiceQuery("channel") };
 
-/** The pipeline or channel in service that is called `name` or `project/name`. */
+/**
+ * The pipeline or channel in service that is called `name` or `project/name`. Asked on behalf of a
+ * `preferredProject`, a refusal names no other, since whoever sees that project may read it.
+ */
 export async function findInService(
   queries: Queries,
   noun: Noun,
@@ -36,14 +39,16 @@ export async function findInService(
   });
   const matches = matchPipelines(reference, namesakes.filter(isVisible), preferredProject);
   if (matches.length > 1) {
-    const choices = matches.map(({ project, name }) => `${project}/${name}`).join(" or ");
+    const choices = preferredProject
+      ? `PROJECT/${reference}`
+      : matches.map(({ project, name }) => `${project}/${name}`).join(" or ");
     const message = `Several projects have a ${noun} ${reference}. Write ${choices}.`;
     throw new Refusal("invalid", `ambiguous-${noun}`, message);
   }
   if (matches[0]) return matches[0];
 
   const names = (await inService[noun](queries, {})).rows
-    .filter(isVisible)
+    .filter((row) => isVisible(row) && row.project === (preferredProject ?? row.project))
     .map(({ project, name }) => (reference.includes("/") ? `${project}/${name}` : name));
   const hint = didYouMean(reference, names) || " `millrace validate` shows whether its file has problems.";
   throw new Refusal("not-found", `unknown-${noun}`, `There is no ${noun} ${reference}.${hint}`);

@@ -335,7 +335,7 @@ connections:
     expect(lines).toEqual(
       [
         "2:14: vars hold plain values",
-        "3:21: Unknown project Shpo. Did you mean Shop?",
+        "3:21: Unknown project Shpo. Write it as",
         '5:14: Expected one of smtp, sftp, postgres, mysql, sqlite, kafka for type, but got the text "smpt". Did you mean smtp?',
         "6:3: Give a password or a privateKey.",
         "7:26: Unknown name inputs.",

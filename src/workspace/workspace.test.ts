@@ -113,8 +113,8 @@ describe("versions", () => {
   });
 
   test("a sync from a folder with no project takes nothing out of service", async () => {
-    const { database, names } = await open({ "shop/p.yaml": pipeline("p") });
-    await new Workspace({ folder: await folderWith({}), database, kinds: [], environment: null }).sync();
+    const { folder, database, names } = await open({ "shop/p.yaml": pipeline("p"), "sh/notes.txt": "" });
+    await new Workspace({ folder: join(folder, "sh"), database, kinds: [], environment: null }).sync();
     expect(await names()).toEqual(["Shop/p@1"]);
   });
 
@@ -175,6 +175,21 @@ describe("several projects", () => {
     });
     await expect(call("GET /pipelines/:pipeline", { pipeline: "salarys" }, ["Shop"])).rejects.toThrow(
       /^(?!.*salaries)/,
+    );
+  });
+
+  test("what is said to one project names no other", async () => {
+    const { queries, save } = await open(files);
+    const problems = await save({
+      "lab/project.yaml": "project: Lab\nsharesHistoryWith: [Nobody]",
+      "lab/p.yaml": "pipeline: p\nsteps: [{ id: a, type: pipeline, pipeline: load }]",
+    });
+    const refusal = (name: string) => findPipeline(queries, name, "all", "Lab").catch((error) => error);
+    const said = [...problems, await refusal("load"), await refusal("salarys")];
+    expect(said.map(({ message }) => message)).toEqual(
+      ["Unknown project", "Several projects", "Several projects", "There is no pipeline"].map((start) =>
+        expect.stringMatching(`^${start}(?!.*(Shop|HR|salaries))`),
+      ),
     );
   });
 

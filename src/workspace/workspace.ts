@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { resolve, sep } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Database } from "../database/database.ts";
 import type { Queries } from "../database/schema.ts";
@@ -89,7 +89,8 @@ export class Workspace {
     const expected = await planSync(stored, loaded, this.#objector(this.#database.queries));
     // A command typed in the wrong folder must not take another workspace's pipelines out of service.
     const isElsewhere =
-      loaded.projects.length === 0 && !stored.projects.some(({ folder }) => folder.startsWith(this.folder));
+      loaded.projects.length === 0 &&
+      !stored.projects.some(({ folder }) => `${folder}${sep}`.startsWith(`${this.folder}${sep}`));
     if (isElsewhere) return { ...expected, held: [], problems: loaded.problems };
     if (changedProjects(expected).size === 0) return expected;
 

@@ -35,13 +35,12 @@ export function checkConnection(
   }
 }
 
+/** Whoever may see this project sees its problems, so they name no other project, and no pipeline of one. */
 export function checkPipeline(file: YamlFile, reference: string, at: Path, around: Surroundings): void {
   const matches = matchPipelines(reference, around.pipelines, around.project);
-  const choices = new Set(matches.map(({ project, name }) => `${project}/${name}`));
-  if (choices.size > 1)
-    file.report(at, `Several projects have a pipeline ${reference}. Write ${[...choices].join(" or ")}.`);
-  if (choices.size > 0) return;
-  // Whoever may see this project sees its problems, so they name no pipeline of another.
+  if (new Set(matches.map(({ project }) => project)).size > 1)
+    file.report(at, `Several projects have a pipeline ${reference}. Write PROJECT/${reference}.`);
+  if (matches.length > 0) return;
   const own = around.pipelines.filter(({ project }) => project === around.project).map(({ name }) => name);
   file.report(
     at,

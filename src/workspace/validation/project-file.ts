@@ -1,6 +1,5 @@
 import { isJsonObject, type JsonObject } from "../../json.ts";
 import { connectionSchema } from "../connection.ts";
-import { suggest } from "../nearest.ts";
 import { membersOf, type Path, valueAt } from "../path.ts";
 import { projectKeys } from "../project-keys.ts";
 import type { Overridable, ProjectSettings } from "../project-settings.ts";
@@ -30,7 +29,11 @@ export function readProjectFile(
   const sharesHistoryWith = membersOf(value.sharesHistoryWith).map(([index, member]) => {
     const name = String(member);
     if (!projectNames.includes(name)) {
-      file.report(["sharesHistoryWith", index], `Unknown project ${name}.${suggest(name, projectNames)}`);
+      // Whoever may see this project sees its problems, so they name no other.
+      file.report(
+        ["sharesHistoryWith", index],
+        `Unknown project ${name}. Write it as its project.yaml does.`,
+      );
     }
     return name;
   });
