@@ -2,7 +2,7 @@ import { FaultError } from "../../fault.ts";
 import { uniqueNames } from "../column-names.ts";
 import { findHeader, refuseUnclearHeader, standsOut } from "./csv-layout.ts";
 import { type CsvRecord, CsvSplitter, isEmptyRow } from "./csv-records.ts";
-import { notUtf8, readText } from "./file-text.ts";
+import { readText, wrongEncoding } from "./file-text.ts";
 import type { InputFile, ReadOptions } from "./options.ts";
 
 export interface Dialect {
@@ -69,7 +69,7 @@ export function settleDialect(
   const where = `Line ${first.line} of ${file.name}`;
   const hasHeader = options.header !== false;
 
-  if (first.text.includes("\0")) throw notUtf8(file, first.line);
+  if (first.text.includes("\0")) throw wrongEncoding(file, first.line, options.encoding);
   if (first.problem) throw new FaultError("bad-row", `${where}: ${first.problem}.`, { detail: first.text });
   refuseUnclearHeader(file, { first, rows, titles }, options);
 

@@ -137,6 +137,17 @@ test("another encoding is found far down the file, on its line", async () => {
   await expect(read(content)).rejects.toMatchObject(fault("encoding", /Line 50002 /));
 });
 
+test("a stated encoding gives way to UTF-8's mark, and garbles nothing", async () => {
+  const { read } = await startTables();
+  expect((await read(`\uFEFF${cleanFile}`, { encoding: "windows-1252" })).rows).toEqual(cleanRows);
+  await expect(
+    read(Buffer.from("a,b\n1,x\n2,\xff\n", "latin1"), { encoding: "shift_jis" }),
+  ).rejects.toMatchObject(fault("encoding", /Line 3 of in.csv is not shift_jis/));
+  await expect(read(cleanFile, { encoding: "utf-16" })).rejects.toMatchObject(
+    fault("encoding", /not utf-16/),
+  );
+});
+
 test("a surplus empty field is found far down the file, while DuckDB is already loading it", async () => {
   const { read } = await startTables();
   const rows = "1,plain text\n".repeat(90_000);

@@ -70,9 +70,26 @@ export async function* readText(
       `The \`encoding\` "${encoding}" is not known. Try windows-1252 or utf-16.`,
     );
   }
+  const isWide = /^(utf|ucs)\W?(16|32|2|4)/i.test(encoding);
   const decoder = iconv.getDecoder(encoding);
-  for await (const chunk of readBytes(file, signal)) yield decoder.write(chunk);
-  yield decoder.end() ?? "";
+  let line = 1;
+  /** iconv-lite puts U+FFFD for what it cannot read, and only Unicode's own encodings can mean that sign. */
+  const checked = (text: string): string => {
+    const bad = isWide ? -1 : text.indexOf("\ufffd");
+    line += (bad < 0 ? text : text.slice(0, bad)).split("\n").length - 1;
+    if (bad < 0) return text;
+    throw wrongEncoding(file, line, encoding);
+  };
+  let isFirst = true;
+  for await (const chunk of readBytes(file, signal)) {
+    // Senders move to UTF-8 without a word, and its byte-order mark is proof.
+    if (isFirst && chunk.toString("hex", 0, 3) === "efbbbf") return yield* readUtf8(file, signal);
+    // In these, every delimiter and line break has a zero byte.
+    if (isFirst && isWide && !chunk.includes(0)) throw wrongEncoding(file, 1, encoding);
+    isFirst = false;
+    yield checked(decoder.write(chunk));
+  }
+  yield checked(decoder.end() ?? "");
 }
 
 async function* readUtf8(file: InputFile, signal: AbortSignal): AsyncIterable<string> {
@@ -91,13 +108,14 @@ async function* readUtf8(file: InputFile, signal: AbortSignal): AsyncIterable<st
     const lines = chunk.toString("latin1").split("\n");
     // A chunk may begin in the middle of a character.
     const bad = lines.findIndex((text) => !isUtf8(Buffer.from(text.replace(/^[\x80-\xbf]+/, ""), "latin1")));
-    throw notUtf8(file, line + Math.max(0, bad));
+    throw wrongEncoding(file, line + Math.max(0, bad));
   }
 }
 
-export function notUtf8(file: InputFile, line: number): FaultError {
+export function wrongEncoding(file: InputFile, line: number, encoding = "UTF-8"): FaultError {
+  const examples = isUtf8Name(encoding) ? "windows-1252 or utf-16" : "utf-8, latin1 or utf-16";
   return new FaultError(
     "encoding",
-    `Line ${line} of ${file.name} is not UTF-8 text. Set \`encoding\` to the file's, such as windows-1252 or utf-16.`,
+    `Line ${line} of ${file.name} is not ${encoding} text. Set \`encoding\` to the file's, such as ${examples}.`,
   );
 }
