@@ -6,6 +6,7 @@ test.each([
   ["1h30m", 5_400_000],
   ["1m 500ms", 60_500],
   ["2w", 1_209_600_000],
+  ["999999999d", 365_000 * 86_400_000],
   ["1y", undefined],
   ["1h30", undefined],
 ])("%s is %s ms", (text, ms) => expect(durationSchema.safeParse(text).data).toBe(ms));

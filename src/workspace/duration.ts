@@ -1,8 +1,11 @@
 import { z } from "zod";
+import { dayMs, hourMs, minuteMs } from "../time.ts";
 
-const unitMs: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+const unitMs: Record<string, number> = { ms: 1, s: 1000, m: minuteMs, h: hourMs, d: dayMs };
 /** Weeks are read, but written as days. Months and years have no fixed length. */
-const readUnitMs: Record<string, number> = { ...unitMs, w: 7 * 86_400_000 };
+const readUnitMs: Record<string, number> = { ...unitMs, w: 7 * dayMs };
+/** Anything longer means for ever too, and would end at a time that cannot be written. */
+const longestMs = 365_000 * dayMs;
 const part = /(\d{1,9}(?:\.\d+)?) ?(ms|s|m|h|d|w)/g;
 const pattern = new RegExp(`^${part.source}(?: ?${part.source}){0,5}$`);
 const expected = "Expected a duration such as 500ms, 10s, 5m, 1h30m, 2w or 365d";
@@ -14,7 +17,7 @@ export const durationSchema = z
   .transform((text) => {
     let ms = 0;
     for (const [, amount, unit = ""] of text.matchAll(part)) ms += Number(amount) * (readUnitMs[unit] ?? 1);
-    return Math.round(ms);
+    return Math.min(Math.round(ms), longestMs);
   });
 
 /** Writes milliseconds in the largest unit that keeps them whole. */

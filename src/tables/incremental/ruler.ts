@@ -46,6 +46,10 @@ export async function rulerOf(
     if (!worst) scale = Object.values(expected).find(Boolean) ?? scale;
   }
 
+  if (kind === "decimal" || kind === "float") {
+    const huge = `(from ${table.relation} where isfinite(${value}) and try_cast(${value} as ${scales.number.type}) is null)`;
+    if ((await session.count(huge)) > 0) throw unfit("holds a number past the limit of 28 digits");
+  }
   for (const [what, other] of Object.entries(expected)) {
     if (other === undefined || other === scale) continue;
     throw new FaultError(

@@ -39,6 +39,7 @@ test("a margin outlasts a file without its rows and a new column, and says when 
   expect((await load(`(${one}, 0), (${two}, 0), (${three}, 0)`, "n, ts, extra")).taken).toEqual([3]);
   expect(await load(`(${three}), (4, '2026-03-02')`)).toMatchObject({ taken: [4], lost: ["extra"] });
   await expect(load("(5, 'soon')")).rejects.toMatchObject(fault("invalid-value", /holds the text "soon"/));
+  await expect(load("(5, 1e30)")).rejects.toMatchObject(fault("invalid-value", /28 digits/));
   await expect(load("(5, 17)")).rejects.toMatchObject(fault("invalid-value", /holds numbers, but its mark/));
 });
 
