@@ -1,4 +1,5 @@
 import type { DuckDBType } from "@duckdb/node-api";
+import { z } from "zod";
 import type { Column } from "./session.ts";
 
 export type TypeShape =
@@ -31,6 +32,9 @@ export function typeName(type: DuckDBType): string {
   return String(type).toLowerCase().replace(" with time zone", "tz");
 }
 
-export function describeColumns(columns: Column[]): { name: string; type: string }[] {
+export const columnsSchema = z.array(z.object({ name: z.string(), type: z.string() }));
+export type ColumnDescriptions = z.output<typeof columnsSchema>;
+
+export function describeColumns(columns: Column[]): ColumnDescriptions {
   return columns.map(({ name, type }) => ({ name, type: typeName(type) }));
 }

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { inPlainWords } from "../../connections/system-error.ts";
 import { isSystemError } from "../../errors.ts";
+import { pathSchema } from "../../files/path-schema.ts";
 import { Unreachable } from "../node-type.ts";
 import { defineDestination } from "./define.ts";
 import { append } from "./file-destination/append.ts";
@@ -10,12 +11,8 @@ import { oneAtATime } from "./one-at-a-time.ts";
 
 const configSchema = z
   .strictObject({
-    append: z
-      .string()
-      .min(1)
-      .optional()
-      .describe("The file to which each message and a line break are added."),
-    path: z.string().min(1).optional().describe("The file to write for each message."),
+    append: pathSchema.optional().describe("The file to which each message and a line break are added."),
+    path: pathSchema.optional().describe("The file to write for each message."),
   })
   .refine(
     ({ append, path }) => (append === undefined) !== (path === undefined),

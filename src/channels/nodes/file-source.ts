@@ -6,6 +6,7 @@ import { localStore } from "../../connections/files/local-store.ts";
 import { inPlainWords } from "../../connections/system-error.ts";
 import { errorCode } from "../../errors.ts";
 import { FaultError } from "../../fault.ts";
+import { pathSchema } from "../../files/path-schema.ts";
 import { rest } from "../../rest.ts";
 import { durationSchema } from "../../workspace/duration.ts";
 import { MessageError, type SourceContext } from "../node-type.ts";
@@ -23,7 +24,7 @@ export const fileSource = defineSource({
     "Takes local files once they have stopped changing, and then moves each to a done or an error folder.",
   example: "- id: inbound\n  source: file\n  path: inbox/*.hl7\n  split: hl7",
   config: z.strictObject({
-    path: z.string().min(1).describe("A file, or a glob such as `inbox/*.csv`."),
+    path: pathSchema.describe("A file, or a glob such as `inbox/*.csv`."),
     split: z
       .enum(["whole", "line", "hl7"])
       .default("whole")

@@ -1,6 +1,8 @@
 // What the API, the CLI's JSON and the console see of a comparison. `before` is the other run, `after` this one.
+
 import { z } from "zod";
 import { jsonSchema } from "../../json.ts";
+import { columnsSchema } from "../../tables/type-shape.ts";
 import { stepStatuses } from "../status.ts";
 import { runSummarySchema } from "../views.ts";
 
@@ -35,7 +37,7 @@ const stepStateSchema = z.object({
   durationMs: count.nullable(),
   rows: count.nullable(),
   rowsRejected: count,
-  columns: z.array(z.object({ name: z.string(), type: z.string() })).nullable(),
+  columns: columnsSchema.nullable(),
   isPruned: z.boolean().describe("Its table is gone, so its profile was not compared"),
 });
 export type StepState = z.output<typeof stepStateSchema>;

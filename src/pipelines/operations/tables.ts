@@ -4,6 +4,7 @@ import { type Call, downloadSchema, operationsUsing } from "../../operation.ts";
 import { pageLimit } from "../../paging.ts";
 import type { TableEngine } from "../../tables/engine.ts";
 import { columnProfileSchema, sampleParts } from "../../tables/profile.ts";
+import { columnsSchema } from "../../tables/type-shape.ts";
 import { exportView } from "../../tables/viewing/export-view.ts";
 import { rowSchema } from "../../tables/viewing/page.ts";
 import { type TableViewer, wholeCellLength } from "../../tables/viewing/table-viewer.ts";
@@ -56,7 +57,7 @@ const rows = operation({
     limit: pageLimit(100),
   }),
   output: z.object({
-    columns: z.array(z.object({ name: z.string(), type: z.string() })),
+    columns: columnsSchema,
     total: count.describe("The rows of the table"),
     matching: count.describe("Those that match the filter"),
     items: z.array(rowSchema),

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { FaultError } from "../../fault.ts";
 import { checkTable, type RuleResult } from "../../tables/checking/check-table.ts";
 import { onFailSchema, ruleSchema } from "../../tables/checking/rules.ts";
-import { describeColumns } from "../../tables/type-shape.ts";
+import { columnsSchema, describeColumns } from "../../tables/type-shape.ts";
 import { count } from "../../words.ts";
 import { defineStepType } from "../step-type.ts";
 import { explainMissing } from "./sql/missing-table.ts";
@@ -34,7 +34,7 @@ export const checkStep = defineStepType({
   outputs: z.object({
     rows: z.int().describe("The rows that remain."),
     rejectedRows: z.int().describe("The rows that were left out."),
-    columns: z.array(z.object({ name: z.string(), type: z.string() })).describe("The table's columns."),
+    columns: columnsSchema.describe("The table's columns."),
     rules: z
       .array(
         z.object({

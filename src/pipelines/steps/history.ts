@@ -4,10 +4,12 @@ import { type JsonObject, jsonObjectSchema } from "../../json.ts";
 import { Refusal } from "../../refusal.ts";
 import { writeRows } from "../../tables/from-rows.ts";
 import { readRows } from "../../tables/to-rows.ts";
+import { columnsSchema } from "../../tables/type-shape.ts";
 import { readProject } from "../../workspace/catalog.ts";
 import { type HistoryContext, type HistoryQuery, historyQueries } from "../history/history-queries.ts";
 import { argumentKeys, keyProblems, readArguments, withColumns } from "../history/step-arguments.ts";
 import { defineStepType, type StepContext, type StepOutcome } from "../step-type.ts";
+import { asFirstRow } from "./table-steps.ts";
 
 const config = z
   .strictObject({
@@ -28,9 +30,6 @@ const config = z
   });
 type Config = z.output<typeof config>;
 
-/** Keeps `first` well inside the limit on a step's outputs. The table has every value. */
-const longestFirstValue = 65_536;
-
 export const historyStep = defineStepType({
   name: "history",
   summary: "Reads or deletes run history. The result is a table, which can feed the next history step.",
@@ -42,10 +41,10 @@ export const historyStep = defineStepType({
   fields: { from: { as: "table" } },
   outputs: z.object({
     rows: z.number().describe("How many rows the table has."),
-    columns: z
-      .array(z.object({ name: z.string(), type: z.string() }))
-      .describe("The name and type of each column."),
-    first: jsonObjectSchema.nullable().describe("The first row, or null. Values over 64 KB are left out."),
+    columns: columnsSchema.describe("The name and type of each column."),
+    first: jsonObjectSchema
+      .nullable()
+      .describe("The first row, or null. Values that would take it past 256 KB are left out."),
   }),
   makesTable: true,
   columnFlow: () => ({ kind: "source" }),
@@ -64,7 +63,7 @@ async function makeTable(config: Config, context: StepContext): Promise<StepOutc
   async function* watched(): AsyncGenerator<JsonObject> {
     for await (const row of answer(config, context)) {
       context.signal.throwIfAborted();
-      first ??= withoutLongValues(row);
+      first ??= asFirstRow(row);
       if (row.deleted === false) kept++;
       yield row;
     }
@@ -145,9 +144,4 @@ async function openHistory(
     audit: async ({ subject }) =>
       context.log.info(`${operation === "delete" ? "Deleted" : "Sampled"} ${subject}`),
   };
-}
-
-function withoutLongValues(row: JsonObject): JsonObject {
-  const isShort = (value: unknown): boolean => Buffer.byteLength(JSON.stringify(value)) <= longestFirstValue;
-  return Object.fromEntries(Object.entries(row).filter(([, value]) => isShort(value)));
 }

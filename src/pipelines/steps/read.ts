@@ -2,7 +2,7 @@ import { z } from "zod";
 import { databaseTypes } from "../../connections/databases/settings.ts";
 import { readOptionsSchema } from "../../tables/reading/options.ts";
 import type { Column } from "../../tables/session.ts";
-import { describeColumns } from "../../tables/type-shape.ts";
+import { columnsSchema, describeColumns } from "../../tables/type-shape.ts";
 import type { LowerLimit } from "../marks/lower-limit.ts";
 import { incrementalSchema } from "../marks/options.ts";
 import { type Done, readPastMark } from "../marks/read-past-mark.ts";
@@ -61,7 +61,7 @@ export const readStep = defineStepType({
     rows: z.int().describe("The rows of the table."),
     rejectedRows: z.int().describe("The rows that went to `ID.rejected`."),
     bytes: z.int().describe("The size of the files, or of a database's rows as text."),
-    columns: z.array(z.object({ name: z.string(), type: z.string() })).describe("The table's columns."),
+    columns: columnsSchema.describe("The table's columns."),
   }),
   makesTable: true,
   columnFlow: () => ({ kind: "source" }),

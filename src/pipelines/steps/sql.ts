@@ -1,12 +1,10 @@
 import { z } from "zod";
-import { type JsonObject, jsonObjectSchema } from "../../json.ts";
+import { jsonObjectSchema } from "../../json.ts";
 import { runQuery } from "../../tables/query/run-query.ts";
-import { describeColumns } from "../../tables/type-shape.ts";
+import { columnsSchema, describeColumns } from "../../tables/type-shape.ts";
 import { defineStepType } from "../step-type.ts";
 import { explainMissing } from "./sql/missing-table.ts";
-
-/** So that a long value in the first row cannot push the outputs past their limit. */
-const firstRowBytes = 256 * 1024;
+import { asFirstRow, either } from "./table-steps.ts";
 
 export const sqlStep = defineStepType({
   name: "sql",
@@ -21,14 +19,11 @@ export const sqlStep = defineStepType({
         .describe("The query, in DuckDB's SQL. An expression in it is a bound value."),
       file: z.string().optional().describe("A file that holds the query."),
     })
-    .refine(
-      ({ query, file }) => (query === undefined) !== (file === undefined),
-      "Expected either `query` or `file`",
-    ),
+    .check(either(["query", "file"])),
   fields: { query: { as: "sql" }, file: { as: "sql-file" } },
   outputs: z.object({
     rows: z.int().describe("The rows of the table."),
-    columns: z.array(z.object({ name: z.string(), type: z.string() })).describe("The table's columns."),
+    columns: columnsSchema.describe("The table's columns."),
     first: jsonObjectSchema.nullable().describe("The first row, or null when there is none."),
   }),
   makesTable: true,
@@ -54,19 +49,7 @@ export const sqlStep = defineStepType({
     }
     return {
       kind: "done",
-      outputs: { rows, columns: describeColumns(columns), first: first && withinLimit(first) },
+      outputs: { rows, columns: describeColumns(columns), first: first && asFirstRow(first) },
     };
   },
 });
-
-/** Leaves out the values that do not fit; an expression that asks for one gets a fault. */
-function withinLimit(row: JsonObject): JsonObject {
-  let room = firstRowBytes;
-  const fits = (entry: unknown): boolean => {
-    const size = Buffer.byteLength(JSON.stringify(entry));
-    if (size > room) return false;
-    room -= size;
-    return true;
-  };
-  return Object.fromEntries(Object.entries(row).filter(fits));
-}

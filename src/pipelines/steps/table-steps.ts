@@ -1,5 +1,7 @@
 // What the steps that read and write tables have in common.
+
 import { z } from "zod";
+import type { JsonObject } from "../../json.ts";
 import { count } from "../../words.ts";
 
 export const connectionKey = z
@@ -42,4 +44,16 @@ export function needs(needed: string | { mode: string }, keys: string[]): Rule {
 export function rejectedWarning(rows: number, stepId: string): string | undefined {
   if (rows === 0) return undefined;
   return `${count(rows, "row")} ${rows === 1 ? "was" : "were"} rejected. See the table ${stepId}.rejected.`;
+}
+
+/** Leaves out the values that could push the outputs past their limit. An expression that asks for one gets a fault. */
+export function asFirstRow(row: JsonObject): JsonObject {
+  let room = 256 * 1024;
+  const fits = (entry: unknown): boolean => {
+    const size = Buffer.byteLength(JSON.stringify(entry));
+    if (size > room) return false;
+    room -= size;
+    return true;
+  };
+  return Object.fromEntries(Object.entries(row).filter(fits));
 }

@@ -5,6 +5,7 @@ import { fileReferenceSchema } from "../../connections/files/selection.ts";
 import { withStore } from "../../connections/files/with-store.ts";
 import { inPlainWords } from "../../connections/system-error.ts";
 import { FaultError } from "../../fault.ts";
+import { pathSchema } from "../../files/path-schema.ts";
 import { defineStepType, type StepContext, type StepOutcome } from "../step-type.ts";
 import { deliveredBefore } from "./transfer/delivered-before.ts";
 import { Receipts, type TransferredFile, transferredFileSchema } from "./transfer/receipts.ts";
@@ -12,7 +13,7 @@ import { connectionOf, findSources, refuseChangedSinceWatch } from "./transfer/s
 import { Transfer } from "./transfer/transfer.ts";
 
 const connection = z.string().optional().describe("An sftp connection. Without one the files are local.");
-const source = z.union([z.string().min(1), fileReferenceSchema]);
+const source = z.union([pathSchema, fileReferenceSchema]);
 const sources = z
   .union([source, z.array(source)], {
     error: "Expected a path, a glob, a list of them, or the files of a step",
@@ -42,7 +43,7 @@ export const transferStep = defineStepType({
       .preprocess((given) => (Array.isArray(given) ? { files: given } : given), origin)
       .describe("The sources: { connection, path } with a glob, or the files of an earlier step."),
     to: z
-      .strictObject({ connection, path: z.string().min(1).describe("A folder. Made when it is missing.") })
+      .strictObject({ connection, path: pathSchema.describe("A folder. Made when it is missing.") })
       .describe("The target: { connection, path }, with a folder."),
     move: z.boolean().default(false).describe("Removes each source once its target is complete."),
     ifExists: z

@@ -3,6 +3,7 @@ import { basename } from "node:path";
 import { z } from "zod";
 import { locationOf, versionOf } from "../../connections/files/file-store.ts";
 import { FaultError } from "../../fault.ts";
+import { pathSchema } from "../../files/path-schema.ts";
 import { dayMs, isoTime } from "../../time.ts";
 import { durationSchema } from "../../workspace/duration.ts";
 import { fitsSize } from "../machine/value-size.ts";
@@ -20,7 +21,7 @@ import { lookAt, memoryKey } from "./watch/look.ts";
 const eventKind = z.enum(eventKinds);
 
 const configSchema = z.strictObject({
-  path: z.string().min(1).describe("A file, or a glob such as inbox/*.csv."),
+  path: pathSchema.describe("A file, or a glob such as inbox/*.csv."),
   connection: z.string().optional().describe("An sftp connection. Without one the files are local."),
   events: z
     .union([eventKind, z.array(eventKind).min(1)], {

@@ -17,6 +17,34 @@ steps:
   expect([header, ...entries.sort()]).toEqual(["run", ...runs.map(({ id }) => String(id)).sort()]);
 });
 
+test("an address, a ~ or a folder is not taken for the name of a local file", async () => {
+  const step = (keys: string) => `pipeline: save
+inputs: { path: { type: string } }
+steps:
+  - { id: entry, type: sql, query: select 1 }
+  - { id: step, ${keys} }`;
+  const engine = await startEngine({
+    "save.yaml": step('type: write, from: entry, format: csv, path: "${{ inputs.path }}"'),
+  });
+  for (const [path, words] of [
+    ["s3://bucket/out.csv", "An address is no path"],
+    ["~/out.csv", "Only a shell knows ~"],
+    ["out/", "Add its name"],
+  ])
+    expect((await engine.run("save", { path })).fault?.reason).toContain(words);
+
+  for (const keys of [
+    "type: read, path: [in.csv, s3://bucket/in.csv]",
+    "type: watch, path: sftp://host/*.csv",
+    "type: transfer, from: { path: in.csv }, to: { path: gs://bucket }",
+  ]) {
+    await engine.write({ "save.yaml": step(keys) });
+    expect(await engine.app.services.workspace.sync()).toMatchObject([
+      { message: expect.stringContaining("An address is no path") },
+    ]);
+  }
+});
+
 test("an upsert without a key is not valid", async () => {
   const engine = await startEngine({});
   await engine.write({

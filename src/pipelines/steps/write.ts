@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { databaseTypes } from "../../connections/databases/settings.ts";
+import { pathSchema } from "../../files/path-schema.ts";
 import { formats } from "../../tables/formats.ts";
 import { defineStepType } from "../step-type.ts";
 import { connectionKey, either, needs, rejectedWarning } from "./table-steps.ts";
@@ -14,9 +15,8 @@ export const writeStep = defineStepType({
   config: z
     .object({
       from: z.string().describe("The table: the id of an upstream step, or `ID.rejected`."),
-      path: z
-        .string()
-        .min(1)
+      path: pathSchema
+        .refine((path) => !path.endsWith("/"), "A table is written as one file. Add its name")
         .optional()
         .describe("The file. Its folders are made, and a name that ends in `.gz` is zipped."),
       format: z.enum(formats).optional().describe("The format, when the file's name does not say it."),

@@ -5,7 +5,7 @@ import type { JsonObject } from "../../json.ts";
 import type { Session } from "../../tables/session.ts";
 import { openTable } from "../../tables/table-file.ts";
 import type { StoredTable } from "../../tables/tracing/trace-query.ts";
-import { describeColumns } from "../../tables/type-shape.ts";
+import { type ColumnDescriptions, columnsSchema, describeColumns } from "../../tables/type-shape.ts";
 import type { ColumnFlow } from "../step-type.ts";
 import { stepTypes } from "../steps/index.ts";
 
@@ -27,7 +27,7 @@ export interface RunTable extends StoredTable {
 
 type Shape = Pick<RunTable, "columns" | "types">;
 
-const withColumns = z.object({ columns: z.array(z.object({ name: z.string(), type: z.string() })) });
+const withColumns = z.object({ columns: columnsSchema });
 
 /** The tables of a run and, for an item of a loop, of the runs around it. Oldest first. */
 export async function readRunTables(services: Store, session: Session, runId: number): Promise<RunTable[]> {
@@ -85,7 +85,7 @@ export async function readRunTables(services: Store, session: Session, runId: nu
   return tables;
 }
 
-function shapeOf(columns: { name: string; type: string }[]): Shape {
+function shapeOf(columns: ColumnDescriptions): Shape {
   return { columns: columns.map(({ name }) => name), types: columns.map(({ type }) => type) };
 }
 

@@ -17,7 +17,7 @@ import {
 import type { Session } from "../session.ts";
 import { identifier } from "../sql-text.ts";
 import { saveTable } from "../table-file.ts";
-import { describeColumns } from "../type-shape.ts";
+import { type ColumnDescriptions, describeColumns } from "../type-shape.ts";
 import { fieldText } from "../value-text.ts";
 import { type NumberedTable, openNumbered } from "./numbered.ts";
 import { type Row, rowsAt } from "./page.ts";
@@ -32,7 +32,7 @@ const mostCells = 250_000;
 export const wholeCellLength = 1_000_000;
 
 export interface Page {
-  columns: { name: string; type: string }[];
+  columns: ColumnDescriptions;
   total: number;
   matching: number;
   items: Row[];

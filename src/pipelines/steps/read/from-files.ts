@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { FaultError } from "../../../fault.ts";
+import { pathSchema } from "../../../files/path-schema.ts";
 import type { ReadOptions } from "../../../tables/reading/options.ts";
 import { readFiles } from "../../../tables/reading/read-files.ts";
 import type { Column } from "../../../tables/session.ts";
@@ -8,10 +9,7 @@ import { findInputs } from "./inputs.ts";
 
 const mostFilesShown = 100;
 
-const entry = z.union([
-  z.string().min(1),
-  z.looseObject({ path: z.string(), connection: z.string().nullish() }),
-]);
+const entry = z.union([pathSchema, z.looseObject({ path: z.string(), connection: z.string().nullish() })]);
 
 export const pathsSchema = z.union([entry, z.array(entry)]);
 
