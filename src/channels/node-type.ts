@@ -107,11 +107,11 @@ export interface Receipt {
 }
 
 /** A message cannot be processed. `message` is safe for everyone to see; `detail` may quote content. */
-export class MessageError extends Error {
-  readonly code: string;
+export class MessageError<Code extends string = string> extends Error {
+  readonly code: Code;
   readonly detail: string | undefined;
 
-  constructor(code: string, message: string, detail?: string) {
+  constructor(code: Code, message: string, detail?: string) {
     super(message);
     this.code = code;
     this.detail = detail;

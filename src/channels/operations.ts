@@ -1,9 +1,11 @@
+import { clearQueueOperation } from "./operations/clearing.ts";
 import { readingOperations } from "./operations/reading.ts";
-import { repositioningOperations } from "./operations/repositioning.ts";
+import { seekOperation } from "./operations/repositioning.ts";
 import { switchingOperations } from "./operations/switching.ts";
 
 export const channelOperations = [
   ...readingOperations,
   ...switchingOperations,
-  ...repositioningOperations,
+  seekOperation,
+  clearQueueOperation,
 ] as const;

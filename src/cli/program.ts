@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { addAlertsCommands } from "./commands/alerts.ts";
+import { addBackupCommands } from "./commands/backup.ts";
 import { addChannelsCommands } from "./commands/channels.ts";
 import { addDemoCommand } from "./commands/demo.ts";
 import { addHistoryCommands } from "./commands/history.ts";
@@ -54,6 +55,7 @@ export function createProgram(): Command {
   addUsersCommands(program);
   addTokensCommands(program);
   addStorageCommands(program);
+  addBackupCommands(program);
   addSchemaCommand(program);
   return program;
 }

@@ -2,18 +2,16 @@
 import { tzOffset } from "@date-fns/tz/tzOffset";
 import type { Cron } from "croner";
 import { LRUCache } from "lru-cache";
+import { dayMs, hourMs, minuteMs } from "../time.ts";
 import { cronFields, wallClockCron } from "../workspace/cron.ts";
 import type { Cadence } from "../workspace/definition.ts";
 
-const minute = 60_000;
-const hour = 60 * minute;
-const day = 24 * hour;
 /** No zone changes its clocks and changes them back within this time. */
-const steadySpan = 6 * day;
+const steadySpan = 6 * dayMs;
 /** Periods count from this midnight in their zone, a Monday, so that no restart or save shifts them. */
 const firstMidnight = Date.UTC(2024, 0, 1);
 /** The 29th of February on a given weekday comes at least this often. */
-const longestGap = 40 * 366 * day;
+const longestGap = 40 * 366 * dayMs;
 
 const crons = new LRUCache<string, Cron>({ max: 2000, memoMethod: wallClockCron });
 
@@ -28,7 +26,7 @@ export function nextDue(cadence: Cadence, after: number): number {
 
 /** The last due time before `before`. */
 export function previousDue(cadence: Cadence, before: number): number {
-  let span = cadence.everyMs ?? minute;
+  let span = cadence.everyMs ?? minuteMs;
   while (nextDue(cadence, before - span - 1) >= before && span < longestGap) span *= 8;
   let found = nextDue(cadence, before - span - 1);
   for (let bound = before; nextDue(cadence, found) < before; ) {
@@ -62,7 +60,9 @@ export function countDue(cadence: Cadence, from: number, to: number): number {
       const offset = offsetAt(cadence.timezone, time);
       const start = unit ? Math.floor((time + offset) / unit) * unit - offset : time;
       const stop = start + (unit ?? 1);
-      const isSteady = [start - 3 * hour, stop].every((edge) => offsetAt(cadence.timezone, edge) === offset);
+      const isSteady = [start - 3 * hourMs, stop].every(
+        (edge) => offsetAt(cadence.timezone, edge) === offset,
+      );
       if (!unit) total++;
       else if (start < counted || stop > end || !isSteady) total += count(time, Math.min(stop, end), smaller);
       else {
@@ -75,7 +75,7 @@ export function countDue(cadence: Cadence, from: number, to: number): number {
     }
     return total;
   }
-  return count(from, to + 1, [day, hour, minute]);
+  return count(from, to + 1, [dayMs, hourMs, minuteMs]);
 }
 
 /**
@@ -109,7 +109,7 @@ function keepsRhythm(line: string): boolean {
 
 /** Whether the wall clock showed the same once before, just ahead of being put back. */
 function isRepeated(zone: string, time: number, offset: number): boolean {
-  const earlier = offsetAt(zone, time - day);
+  const earlier = offsetAt(zone, time - dayMs);
   return earlier > offset && offsetAt(zone, time - (earlier - offset)) === earlier;
 }
 
@@ -124,5 +124,5 @@ function firstChange(zone: string, from: number, to: number, offset: number): nu
 }
 
 function offsetAt(zone: string, time: number): number {
-  return zone === "UTC" ? 0 : Math.round(tzOffset(zone, new Date(time)) * minute);
+  return zone === "UTC" ? 0 : Math.round(tzOffset(zone, new Date(time)) * minuteMs);
 }

@@ -3,18 +3,21 @@ import { ContentError } from "./content-error.ts";
 
 export const defaultEncoding = "utf-8";
 
+/** iconv would make a new one for each value that is read. */
+const utf8 = new TextDecoder();
+
 export function isEncoding(name: string): boolean {
   return iconv.encodingExists(name);
 }
 
 /** For display and search, where a byte that does not decode may become U+FFFD. */
 export function decodeLeniently(bytes: Buffer, encoding: string): string {
-  return iconv.decode(bytes, encoding);
+  return encoding === defaultEncoding ? utf8.decode(bytes) : iconv.decode(bytes, encoding);
 }
 
 /** `subject` names what is being read, for the error. */
 export function decode(bytes: Buffer, encoding: string, subject: string): string {
-  const text = iconv.decode(bytes, encoding);
+  const text = decodeLeniently(bytes, encoding);
   // U+FFFD marks a byte that did not decode, unless the sender really wrote that character.
   if (text.includes("\ufffd") && !bytes.includes(iconv.encode(text, encoding, { addBOM: false }))) {
     throw new ContentError(

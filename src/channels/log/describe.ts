@@ -4,7 +4,14 @@ import { Refusal } from "../../refusal.ts";
 import { isoTime } from "../../time.ts";
 import type { Message } from "../content/message.ts";
 import { hl7Tree } from "../masking/hl7-tree.ts";
-import { type MaskedContent, maskContent, maskHeaders, maskText, preview } from "../masking/mask.ts";
+import {
+  type MaskedContent,
+  maskContent,
+  maskHeaders,
+  maskText,
+  preview,
+  previewBytes,
+} from "../masking/mask.ts";
 import type { Show } from "../masking/show.ts";
 import { type Place, type Places, queuesBeside } from "./places.ts";
 import { readEntries, readMessage, type StoredEntry } from "./stored.ts";
@@ -15,7 +22,6 @@ export interface Located {
   place: Place;
 }
 
-const previewBytes = 4096;
 /** A tree takes many times the room of its text. */
 const treeBytes = 256 * 2 ** 10;
 

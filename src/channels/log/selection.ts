@@ -32,7 +32,7 @@ function parse(search: string): MessageSearch {
   return parseSearch(search, messageQualifiers, Date.now());
 }
 
-/** The places that the names in a search leave.  */
+/** The places that the names in a search leave. */
 function narrow(all: Place[], { filters, ignored }: MessageSearch): Place[] {
   let left = all;
   for (const qualifier of ["project", "channel", "node"] as const) {

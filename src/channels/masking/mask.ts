@@ -18,7 +18,7 @@ export function maskContent(
   return { format: content.format, text: textOf(content, show), isCut: message.body.length > maxBytes };
 }
 
-const previewBytes = 4096;
+export const previewBytes = 4096;
 
 /** The start of the content. It reads 4 KB at most, so any start of the body longer than that will do. */
 export function preview(message: Message, show: Show, length = 200): MaskedContent {

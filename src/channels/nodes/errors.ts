@@ -12,18 +12,13 @@ export function tooLarge(limitBytes: number): MessageError {
   );
 }
 
-/** Any other error is thrown on. */
-export function fromContentError(error: unknown): MessageError {
-  if (!(error instanceof ContentError)) throw error;
-  return new MessageError(error.code, error.message, error.detail);
-}
-
 export function whyNotHl7(body: Buffer, encoding: string): MessageError | undefined {
   try {
     readHeader(body, encoding);
     return undefined;
   } catch (error) {
-    return fromContentError(error);
+    if (error instanceof ContentError) return error;
+    throw error;
   }
 }
 

@@ -1,12 +1,9 @@
 import { z } from "zod";
 import { readTls } from "../../connections/tls.ts";
-import type { Message } from "../content/message.ts";
 import { controlIdOf } from "../hl7/acknowledgement.ts";
 import { toFrame } from "../hl7/mllp.ts";
 import { MessageError, Unreachable } from "../node-type.ts";
 import { defineDestination } from "./define.ts";
-import { fromContentError } from "./errors.ts";
-import type { Outgoing } from "./mllp-destination/line.ts";
 import { Receiver } from "./mllp-destination/receiver.ts";
 import { withDeadline } from "./network/deadline.ts";
 import { portKey, timeoutKey, tlsKeys } from "./network/keys.ts";
@@ -37,8 +34,8 @@ export const mllpDestination = defineDestination({
     let retried = { key: "", times: 0 };
 
     return oneAtATime(
-      async ({ message, key }) => {
-        const outgoing = outgoingOf(message);
+      async ({ message: { body, encoding }, key }) => {
+        const outgoing = { controlId: controlIdOf(body, encoding), frame: toFrame(body), encoding };
         const { verdict, code, detail } = await withDeadline(timeout, context.signal, (signal) =>
           receiver.send(outgoing, signal),
         );
@@ -54,11 +51,3 @@ export const mllpDestination = defineDestination({
     );
   },
 });
-
-function outgoingOf({ body, encoding }: Message): Outgoing {
-  try {
-    return { controlId: controlIdOf(body, encoding), frame: toFrame(body), encoding };
-  } catch (error) {
-    throw fromContentError(error);
-  }
-}

@@ -75,7 +75,7 @@ async function find(
   const channels = await visibleChannels(queries, caller);
   const ignored = [...search.ignored];
 
-  /** Gives a test of names.  */
+  /** Gives a test of names, unless the search names none that is known. */
   function lookUp(
     qualifier: "project" | "channel" | "node",
     known: string[],

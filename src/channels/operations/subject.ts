@@ -17,6 +17,10 @@ export type Context = Call & Store;
 
 export const channelInput = z.string().describe("A channel's name, or project/name");
 export const nodeInput = z.string().describe("The id of a node");
+export const confirmInput = z
+  .boolean()
+  .default(false)
+  .describe("Without this, it only says what it would do");
 export const channelOrNode = z.strictObject({
   channel: channelInput,
   node: z.string().optional().describe("The id of a node. By default, all of them"),

@@ -1,14 +1,14 @@
 import { sql } from "kysely";
 import type { Queries } from "../../database/schema.ts";
 import { isoTime } from "../../time.ts";
-import { preview } from "../masking/mask.ts";
+import { preview, previewBytes } from "../masking/mask.ts";
 import type { Show } from "../masking/show.ts";
 import type { NodeRow } from "../schema.ts";
 import type { Queue } from "../views.ts";
 import { oldestOffset, waitingAt } from "./position.ts";
 
-/** More than a preview reads. */
-const startBytes = 4200;
+/** The byte to spare tells masking that there is more. */
+const startBytes = previewBytes + 1;
 
 interface PageRequest {
   from: number | undefined;

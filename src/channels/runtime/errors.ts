@@ -1,7 +1,6 @@
 // Parts what went wrong into words for everyone and a detail that may quote content.
 import { FaultError } from "../../fault.ts";
 import { Refusal } from "../../refusal.ts";
-import { ContentError } from "../content/content-error.ts";
 import { MessageError, Unreachable } from "../node-type.ts";
 
 /** The code of an error that no node type foresaw. It may not be the message's fault, so it is never skipped. */
@@ -10,7 +9,6 @@ export const unforeseen = "internal-error";
 /** `subject` is what was being worked out, for an error in an expression. */
 export function asMessageError(error: unknown, subject = "An expression of this node"): MessageError {
   if (error instanceof MessageError) return error;
-  if (error instanceof ContentError) return new MessageError(error.code, error.message, error.detail);
   if (error instanceof FaultError) {
     return new MessageError(error.code, `${subject} could not be worked out for the message.`, error.message);
   }

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Database } from "../../../database/database.ts";
 import { downloadSchema, holds, operationsUsing } from "../../../operation.ts";
+import { idCursor } from "../../../paging.ts";
 import { Refusal } from "../../../refusal.ts";
 import { downloadOf } from "../../../row-export.ts";
 import { messageQualifiers } from "../../../search/message-qualifiers.ts";
@@ -10,7 +11,7 @@ import { type Place, readPlaces } from "../places.ts";
 import { findMatches } from "../search.ts";
 import { type QualifierName, refuseIgnored, select, suggestValues, withoutWords } from "../selection.ts";
 import { logPageSchema } from "../views.ts";
-import { paging, position, search } from "./inputs.ts";
+import { paging, search } from "./inputs.ts";
 
 const operation = operationsUsing<{ database: Database }>();
 
@@ -29,7 +30,7 @@ const list = operation({
   input: z.strictObject({
     q: search,
     ...paging,
-    after: position.describe("The value of latest from an earlier answer: the entries since"),
+    after: idCursor.describe("The value of latest from an earlier answer: the entries since"),
   }),
   output: logPageSchema,
   async handle({ q, ...page }, context) {
