@@ -1,4 +1,4 @@
-import { readdir } from "node:fs/promises";
+import { readdir, writeFile } from "node:fs/promises";
 import { text } from "node:stream/consumers";
 import { expect, test, vi } from "vitest";
 import { fault, startTables } from "../../test/support/tables.ts";
@@ -103,6 +103,20 @@ test("numbers that JSON parsers would round come as strings", async () => {
       g: 0.5,
     },
   ]);
+});
+
+test("a table keeps values of every size, and leaves as Parquet that any program reads", async () => {
+  const { engine, signal, table, path } = await startTables();
+  const scattered = `select hash(range) as u, (u::hugeint - (1::hugeint << 63))::bigint as b, (u >> 32)::uinteger as ui,
+    (b >> 32)::integer as i, b / 7 as d, nullif(u % 9, 0)::text || u as s from range(20000)`;
+  const file = await table(scattered);
+  await writeFile(path("export.parquet"), await exportTable(engine, file, "parquet", signal));
+  await engine.withSession({ signal }, async (session) => {
+    expect(await session.count(`(${scattered} except from '${path("export.parquet")}')`)).toBe(0);
+    expect(
+      await session.all(`select distinct encodings from parquet_metadata('${path("export.parquet")}')`),
+    ).toEqual([{ encodings: "PLAIN" }]);
+  });
 });
 
 test("a CSV export keeps text from being run as a formula", async () => {

@@ -6,7 +6,7 @@ import { Refusal } from "../refusal.ts";
 import type { TableEngine } from "./engine.ts";
 import type { Session } from "./session.ts";
 import { identifier } from "./sql-text.ts";
-import { openTable, type Table } from "./table-file.ts";
+import { openTable, savePortable, type Table } from "./table-file.ts";
 import { writeDelimited, writeJson } from "./text-output.ts";
 import { shapeOf } from "./type-shape.ts";
 import { rowJson } from "./value-text.ts";
@@ -24,7 +24,6 @@ export async function exportTable(
   format: "csv" | "json" | "jsonl" | "parquet" | "xlsx",
   signal: AbortSignal,
 ): Promise<Readable> {
-  if (format === "parquet") return (await open(file)).createReadStream();
   return engine.withScratch(async (folder) => {
     const output = join(folder, "export");
     if (format === "xlsx") {
@@ -40,7 +39,7 @@ export async function exportTable(
         signal,
       };
       await writeWorkbookFile(job).catch(refuseAtLimit);
-    } else await engine.withSession({ signal }, (session) => writeText(session, file, format, output));
+    } else await engine.withSession({ signal }, (session) => writeExport(session, file, format, output));
     // An open file outlives its folder, and its space is freed when the stream closes.
     return (await open(output)).createReadStream();
   });
@@ -51,15 +50,16 @@ function refuseAtLimit(error: unknown): never {
   throw isLimit ? new Refusal("invalid", "limit", error.message) : error;
 }
 
-async function writeText(
+async function writeExport(
   session: Session,
   file: string,
-  format: "csv" | "json" | "jsonl",
+  format: "csv" | "json" | "jsonl" | "parquet",
   output: string,
-): Promise<void> {
+): Promise<unknown> {
   const table = await openTable(session, file);
   if (format === "csv") return writeForSpreadsheets(session, table, output);
-  await writeJson(
+  if (format === "parquet") return savePortable(session, table.relation, output);
+  return writeJson(
     session,
     `select ${rowJson(table.columns, "quoted")} from ${table.relation}`,
     output,

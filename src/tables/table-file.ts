@@ -21,10 +21,25 @@ const rowGroupOption = "row_group_size_bytes '24MB'";
 const dictionaryOption = "dictionary_size_limit 8192";
 
 /** Keeps the rows of a relation as a Parquet file, synced and with every value exact. Gives the number of rows. */
-export async function saveTable(
+export function saveTable(
   session: Session,
   relation: string,
   file: string,
+  bindings?: Bindings,
+): Promise<number> {
+  return saveParquet(session, relation, file, "v2", bindings);
+}
+
+/** The same, for other programs. Version 2 is faster to write and smaller, but not all of them know its encodings. */
+export function savePortable(session: Session, relation: string, file: string): Promise<number> {
+  return saveParquet(session, relation, file, "v1");
+}
+
+async function saveParquet(
+  session: Session,
+  relation: string,
+  file: string,
+  version: "v1" | "v2",
   bindings?: Bindings,
 ): Promise<number> {
   const columns = await session.columns(relation, bindings);
@@ -38,7 +53,7 @@ export async function saveTable(
   try {
     const rows = await session.run(
       `copy (select ${values.join(", ")} from ${relation}) to ${literal(file)}
-       (format parquet, use_tmp_file false, ${rowGroupOption}, ${dictionaryOption}${metadata})`,
+       (format parquet, parquet_version ${version}, use_tmp_file false, ${rowGroupOption}, ${dictionaryOption}${metadata})`,
       bindings,
     );
     await Promise.all([sync(file), sync(dirname(file))]);

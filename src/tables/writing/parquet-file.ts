@@ -1,7 +1,7 @@
 import { inCommonTypes } from "../common-types.ts";
 import { openParquet, unzipped } from "../reading/load-parquet.ts";
 import { identifier } from "../sql-text.ts";
-import { saveTable } from "../table-file.ts";
+import { savePortable } from "../table-file.ts";
 import { openKeyed, upserted } from "./upsert.ts";
 import { differentColumns, readingOf, type WriteJob } from "./write-job.ts";
 
@@ -9,7 +9,7 @@ export async function writeParquetFile(job: WriteJob): Promise<void> {
   const [existing] = job.existing ? await unzipped(readingOf(job, job.existing)) : [];
   await job.engine.withSession(job, async (session) => {
     const table = await openKeyed(session, job);
-    if (!existing) return saveTable(session, table.relation, job.output);
+    if (!existing) return savePortable(session, table.relation, job.output);
 
     const tables = [await openParquet(session, existing), table];
     const [old = "", added = ""] = await inCommonTypes(session, tables, (_index, _other, difference) =>
@@ -18,6 +18,6 @@ export async function writeParquetFile(job: WriteJob): Promise<void> {
     const key = table.key.map(({ name }, i) => `k${i}: ${identifier(name)}`).join(", ");
     const keyed = (relation: string): string => `select *, {${key}} as millrace_key from ${relation}`;
     const merged = key ? upserted(keyed(old), keyed(added)) : `(${old} union all ${added})`;
-    return saveTable(session, merged, job.output);
+    return savePortable(session, merged, job.output);
   });
 }
