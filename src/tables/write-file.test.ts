@@ -1,4 +1,4 @@
-import { readdir, readFile } from "node:fs/promises";
+import { chmod, readdir, readFile, stat } from "node:fs/promises";
 import { describe, expect, test } from "vitest";
 import { fault, startTables } from "../../test/support/tables.ts";
 import { writeTableFile } from "./write-file.ts";
@@ -124,6 +124,22 @@ test.each([
   await expect(save(query, "out/file.csv", options)).rejects.toMatchObject(expected);
   expect(await contentOf("out/file.csv")).toBe(content);
   expect(await readdir(path("out"))).toEqual(["file.csv"]);
+});
+
+test("the next content of a private file is private while it is written", async () => {
+  const { engine, save, write, path } = await start();
+  await write({ "out/private.csv": "" });
+  await chmod(path("out/private.csv"), 0o600);
+  const modes: number[] = [];
+  const withSession = engine.withSession.bind(engine);
+  engine.withSession = async (job, work) => {
+    const result = await withSession(job, work);
+    for (const name of await readdir(path("out")))
+      if (name.endsWith(".tmp")) modes.push((await stat(path(`out/${name}`))).mode & 0o777);
+    return result;
+  };
+  await save("select 1", "out/private.csv");
+  expect(modes).toEqual([0o600]);
 });
 
 test("a path that cannot be a file is one clear fault", async () => {

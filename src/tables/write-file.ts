@@ -1,5 +1,5 @@
 import { createReadStream, createWriteStream } from "node:fs";
-import { stat } from "node:fs/promises";
+import { stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
@@ -75,8 +75,8 @@ export async function writeTableFile(
   const write = (temporary: string): Promise<void> =>
     engine.withScratch(async (scratchFolder) => {
       const output = isGzip(path) ? join(scratchFolder, "unzipped") : temporary;
-      // Made here, so that a refusal comes from the system with its cause, and not from DuckDB.
-      await pipeline([], createWriteStream(temporary));
+      // Made here, so that it is as private as the file from the start, and a refusal comes with the system's cause.
+      await writeFile(temporary, "", { mode: (present?.mode ?? 0o666) | 0o600 });
       const upsertKey = mode === "upsert" ? key : [];
       await writers[format]({
         engine,
