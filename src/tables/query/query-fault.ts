@@ -18,6 +18,8 @@ export function queryFault(message: string, sql: string): FaultError {
   const reason = [
     sentence(headline.replace(/^[\w ]+ Error: /, "") + (quoted?.trim() ? ` (line ${line})` : "")),
     match && `Did you mean "${match}"?`,
+    /^Binder Error.*\bVARCHAR\b/.test(headline) &&
+      "A file's column is text when it has no values, or one that fits no other type. Declare its type in `columns` of the `read`.",
   ];
   const detail = [headline, ...rest, quoted?.trim() && `Line ${line}: ${quoted.trim()}`];
   return new FaultError("sql", reason.filter(Boolean).join(" "), {

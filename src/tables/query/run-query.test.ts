@@ -116,6 +116,7 @@ test.each([
   ],
   ["select 'é'\nfrom orders wher id = 1", /^Syntax error at or near "id" \(line 2\)\.$/],
   ["select ('x' || id)::int from orders", /^Could not convert string 'x1'/],
+  ["select sum(id::text) from orders", /sum\(VARCHAR\).* Declare its type in `columns`/],
   ["from ordres", /^There is no table "ordres". The tables upstream are "orders", "orders.rejected"\.$/],
 ])("%j has one clear reason", async (sql, reason) => {
   const { query, folder } = await start();
