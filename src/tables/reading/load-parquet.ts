@@ -1,28 +1,11 @@
-import { createWriteStream } from "node:fs";
-import { join } from "node:path";
-import { pipeline } from "node:stream/promises";
 import { FaultError } from "../../fault.ts";
 import { inCommonTypes } from "../common-types.ts";
-import { isGzip } from "../formats.ts";
 import { QueryError, type Session } from "../session.ts";
 import { openTable, saveTable, type Table } from "../table-file.ts";
 import { differentColumns } from "./csv-source.ts";
-import { readBytes } from "./file-text.ts";
 import type { Loaded, Targets } from "./load-text.ts";
 import type { InputFile } from "./options.ts";
 import { saveNoneRejected } from "./rejected-rows.ts";
-import type { ReadJob } from "./staging.ts";
-
-/** Parquet is read from its end, so a zipped file is unzipped first. */
-export async function unzipped({ files, scratchFolder, signal }: ReadJob): Promise<InputFile[]> {
-  const plain: InputFile[] = [];
-  for (const file of files) {
-    const path = isGzip(file.path) ? join(scratchFolder, `${plain.length}.parquet`) : file.path;
-    if (path !== file.path) await pipeline(readBytes(file, signal), createWriteStream(path));
-    plain.push({ ...file, path });
-  }
-  return plain;
-}
 
 export async function loadParquet(session: Session, files: InputFile[], targets: Targets): Promise<Loaded> {
   const tables: Table[] = [];

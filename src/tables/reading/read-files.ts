@@ -5,10 +5,11 @@ import { type Column, QueryError, type Session } from "../session.ts";
 import { openTable } from "../table-file.ts";
 import { areRegular, type CsvFiles, directCsv, openCsvFiles, stagedCsv } from "./csv-source.ts";
 import { stagedJson } from "./json-source.ts";
-import { loadParquet, unzipped } from "./load-parquet.ts";
+import { loadParquet } from "./load-parquet.ts";
 import { type Loaded, loadText, NeedsStaging, type Targets } from "./load-text.ts";
 import type { InputFile } from "./options.ts";
 import type { ReadJob, TextSource } from "./staging.ts";
+import { unzipped } from "./unzipped.ts";
 
 export type ReadResult = Loaded & { columns: Column[] };
 

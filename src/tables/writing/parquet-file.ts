@@ -1,5 +1,6 @@
 import { inCommonTypes } from "../common-types.ts";
-import { openParquet, unzipped } from "../reading/load-parquet.ts";
+import { openParquet } from "../reading/load-parquet.ts";
+import { unzipped } from "../reading/unzipped.ts";
 import { identifier } from "../sql-text.ts";
 import { savePortable } from "../table-file.ts";
 import { openKeyed, upserted } from "./upsert.ts";

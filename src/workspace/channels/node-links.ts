@@ -1,6 +1,6 @@
 import { shorten } from "../describe-value.ts";
 import { didYouMean } from "../nearest.ts";
-import { type Path, valueAt } from "../path.ts";
+import { valueAt } from "../path.ts";
 import type { YamlFile } from "../validation/yaml-file.ts";
 import type { WrittenNode } from "./node-reader.ts";
 
@@ -18,7 +18,7 @@ export function linkNodes(file: YamlFile, nodes: WrittenNode[]): void {
       const message = found
         ? `${feeder} is a destination, and hands no message on. Name a source or a transform.`
         : `Unknown node ${feeder} in from.${didYouMean(feeder, byId.keys())}`;
-      file.report(placeOfFeeder(file, node, feeder), message);
+      file.report(file.pathOfItem([...node.at, "from"], feeder), message);
     }
     if (role !== "source" && from.length === 0 && node.hasRole) {
       if (above) from.push(above);
@@ -76,10 +76,4 @@ function checkSourcesAreRead(file: YamlFile, nodes: WrittenNode[]): void {
     const message = `No node reads from ${definition.id}, so its messages would go nowhere. Name it in a node's from.`;
     file.report([...at, "id"], message);
   }
-}
-
-function placeOfFeeder(file: YamlFile, node: WrittenNode, id: string): Path {
-  const at = [...node.at, "from"];
-  const written = valueAt(file.value, at);
-  return Array.isArray(written) ? [...at, written.indexOf(id)] : at;
 }

@@ -1,6 +1,6 @@
 import { shorten } from "../describe-value.ts";
 import { didYouMean } from "../nearest.ts";
-import { type Path, valueAt } from "../path.ts";
+import { valueAt } from "../path.ts";
 import type { WrittenStep } from "./step-reader.ts";
 import type { YamlFile } from "./yaml-file.ts";
 
@@ -46,7 +46,7 @@ export function upstreamIn(
     trail.add(step);
     for (const id of step.definition.needs) {
       const need = siblings.get(id);
-      if (!need) file.report(placeOfNeed(file, step, id), whyUnknown(id, siblings, all));
+      if (!need) file.report(file.pathOfItem([...step.at, "needs"], id), whyUnknown(id, siblings, all));
       else if (trail.has(need)) reportCycle(file, [...trail].slice([...trail].indexOf(need)));
       set |= need && !trail.has(need) ? visit(need) | (ended.get(need) ?? 0n) : everyStep;
     }
@@ -83,10 +83,4 @@ function reportCycle(file: YamlFile, cycle: WrittenStep[]): void {
     [...(blamed?.at ?? []), "needs"],
     `These steps form a cycle: ${shorten(ids.join(" needs "))}.${hint}`,
   );
-}
-
-function placeOfNeed(file: YamlFile, step: WrittenStep, id: string): Path {
-  const at = [...step.at, "needs"];
-  const written = valueAt(file.value, at);
-  return Array.isArray(written) ? [...at, written.indexOf(id)] : at;
 }

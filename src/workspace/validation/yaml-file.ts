@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { z } from "zod";
 import type { Json } from "../../json.ts";
-import { mapMembers, type Path } from "../path.ts";
+import { mapMembers, type Path, valueAt } from "../path.ts";
 import { readShape, type Shape, type ShapeOptions } from "../read-shape.ts";
 import { takesTextAt } from "../schema-paths.ts";
 import type { Position, SourceText } from "./source-text.ts";
@@ -46,6 +46,12 @@ export class YamlFile {
   typedText(path: Path): string | undefined {
     const { node, isExact } = this.#follow(path);
     return isExact ? node?.typed : undefined;
+  }
+
+  /** For a key that takes one name or a list of them. */
+  pathOfItem(at: Path, name: string): Path {
+    const written = valueAt(this.value, at);
+    return Array.isArray(written) ? [...at, written.indexOf(name)] : at;
   }
 
   report(path: Path, message: string, onKey = false): void {

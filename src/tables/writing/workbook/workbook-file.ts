@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { FaultError } from "../../../fault.ts";
 import { indexOfName, listNames } from "../../column-names.ts";
-import { unzipped } from "../../reading/load-parquet.ts";
+import { unzipped } from "../../reading/unzipped.ts";
 import { Archive, largestSheetMb } from "../../reading/workbook/archive.ts";
 import { readContents } from "../../reading/workbook/contents.ts";
 import { openTable } from "../../table-file.ts";
