@@ -2,7 +2,7 @@
 import { sql } from "kysely";
 import pg from "pg";
 import { storeClock } from "../database/dialects.ts";
-import { withLibpqSslModes } from "../database/postgres/address.ts";
+import { withVerifiedTls } from "../database/postgres/address.ts";
 import { explain } from "../database/postgres/failures.ts";
 import { schemaName } from "../database/postgres/session.ts";
 import type { Queries } from "../database/schema.ts";
@@ -11,7 +11,7 @@ import { type Heartbeat, longestGapMs } from "./lease.ts";
 /** `patienceMs` ends the wait on a connection that has gone silent, which is then replaced. */
 export function openPool(url: string, size: number, patienceMs = 30_000): pg.Pool {
   const pool = new pg.Pool({
-    connectionString: withLibpqSslModes(url),
+    connectionString: withVerifiedTls(url),
     fallback_application_name: "Millrace",
     max: size,
     keepAlive: true,

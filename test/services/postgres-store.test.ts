@@ -158,10 +158,14 @@ test("a session that others have used, as behind a pooler in transaction mode, i
   );
 });
 
-test("sslmode means to the store and to a worker what it means to libpq", () => {
-  const url = "postgres://me@db/store?sslmode=require";
-  for (const config of [clientConfig(url), openPool(url, 1).options])
-    expect(new pg.Client(config).ssl).toEqual({ rejectUnauthorized: false });
+test("the store and a worker check the server's certificate unless they are told not to", () => {
+  const checks = (mode: string) => {
+    const url = `postgres://me@db/store?sslmode=${mode}`;
+    const configs = [clientConfig(url), openPool(url, 1).options];
+    return configs.map((config) => new pg.Client(config).ssl.rejectUnauthorized !== false);
+  };
+  expect(checks("require")).toEqual([true, true]);
+  expect(checks("no-verify")).toEqual([false, false]);
 });
 
 test("jobs can still be added after two thousand million of them", async () => {

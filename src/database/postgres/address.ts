@@ -11,7 +11,8 @@ export function requireAddress(url: string): void {
   );
 }
 
-/** Left to itself, pg takes these modes for `verify-full`, and prints a warning. */
-export function withLibpqSslModes(url: string): string {
-  return url.replace(/[?&]sslmode=(prefer|require|verify-ca)\b/, "$&&uselibpqcompat=true");
+/** Any TLS to the store checks who the server is. Asked in other words, pg does so too, but prints a warning. */
+export function withVerifiedTls(url: string): string {
+  if (url.includes("uselibpqcompat=true")) return url;
+  return url.replace(/([?&]sslmode=)(prefer|require|verify-ca)\b/, "$1verify-full");
 }

@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import pg from "pg";
-import { withLibpqSslModes } from "./address.ts";
+import { withVerifiedTls } from "./address.ts";
 import { explain, isOutage } from "./failures.ts";
 import { storedTypes, toStored } from "./values.ts";
 
@@ -24,7 +24,7 @@ const noTimeouts = `select set_config(name, '0', false) from pg_settings where n
 /** A `patient` one is for work that takes as long as the store is large. */
 export function clientConfig(url: string, { patient = false } = {}): pg.ClientConfig {
   return {
-    connectionString: withLibpqSslModes(url),
+    connectionString: withVerifiedTls(url),
     fallback_application_name: "Millrace",
     types: storedTypes,
     pipeline: true,

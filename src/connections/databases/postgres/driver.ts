@@ -1,5 +1,4 @@
 import pg from "pg";
-import { withLibpqSslModes } from "../../../database/postgres/address.ts";
 import { type Cause, causes, DatabaseFailure, unreachable } from "../failure.ts";
 
 /** By the start of the SQLSTATE. The first that fits counts. */
@@ -23,7 +22,8 @@ const connectPatienceMs = 30_000;
 export function newClient(url: string): pg.Client {
   try {
     return new pg.Client({
-      connectionString: withLibpqSslModes(url),
+      // Left to itself, the driver takes these modes for `verify-full`, and prints a warning.
+      connectionString: url.replace(/[?&]sslmode=(prefer|require|verify-ca)\b/, "$&&uselibpqcompat=true"),
       fallback_application_name: "Millrace",
       keepAlive: true,
       connectionTimeoutMillis: connectPatienceMs,
