@@ -26,6 +26,7 @@ interface Parts {
  */
 export function graphileDispatch({ database, url, duty, jobs, transact, onError }: Parts): Dispatch {
   let pool: JobPool | undefined;
+  let enrolledPool: string | undefined;
   let isClosed = false;
   let sweptAt = -Infinity;
 
@@ -43,14 +44,17 @@ export function graphileDispatch({ database, url, duty, jobs, transact, onError 
     const { JobPool, migrateJobQueue } = await import("../../../workers/job-pool.ts");
     await migrateJobQueue(url);
     if (isClosed) return;
-    const former = pool;
     const tasks = Object.fromEntries([null, ...duty.tags].map((tag) => [taskFor(tag), take]));
     pool = new JobPool(url, duty.slots, tasks);
-    const jobPool = pool.id;
+  }
+
+  /** Whoever finds this worker dead releases the jobs of the pool that is on the roll. */
+  async function enrol(jobPool: string): Promise<void> {
     await database.write(async ({ queries }) => {
-      if (former) await releaseJobsOf(queries, former.id);
+      if (enrolledPool) await releaseJobsOf(queries, enrolledPool);
       await queries.updateTable("workers").set({ jobPool }).where("id", "=", duty.worker).execute();
     });
+    enrolledPool = jobPool;
   }
 
   return {
@@ -61,6 +65,7 @@ export function graphileDispatch({ database, url, duty, jobs, transact, onError 
       if (isClosed || duty.slots === 0 || performance.now() - sweptAt < sweepEveryMs) return;
       sweptAt = performance.now();
       if (!pool?.isOpen) await openPool();
+      if (pool && pool.id !== enrolledPool) await enrol(pool.id);
       const ready = await readySteps(database.queries, duty, stepsPerSweep);
       const lost = await lostAmong(database.queries, ready.map(jobFor));
       if (lost.length > 0) await database.write(({ queries }) => addJobs(queries, lost));
