@@ -1,4 +1,5 @@
-import { chmod, mkdir, open, readdir, statfs, writeFile } from "node:fs/promises";
+import { statfsSync } from "node:fs";
+import { chmod, mkdir, open, readdir, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { byteSizeSchema, formatByteSize } from "./byte-size.ts";
 import { Refusal } from "./refusal.ts";
@@ -67,7 +68,7 @@ export class DataFolder {
   }
 
   async space(): Promise<Space> {
-    const { bavail, blocks, bsize } = await statfs(this.root);
+    const { bavail, blocks, bsize } = statfsSync(this.root);
     const [freeBytes, totalBytes] = [bavail * bsize, blocks * bsize];
     const reserveBytes =
       this.serversReserve ??

@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from "node:crypto";
+import { hash, randomBytes } from "node:crypto";
 import { prepared } from "../database/prepared.ts";
 import type { Queries } from "../database/schema.ts";
 import type { Caller } from "../operation.ts";
@@ -22,7 +22,7 @@ export interface Identity {
 
 /** A secret is 256 random bits, so a fast hash is enough. */
 function hashOf(secret: string): string {
-  return createHash("sha256").update(secret).digest("base64url");
+  return hash("sha256", secret, "base64url");
 }
 
 /** The secret is returned once; only its hash is stored. */

@@ -1,6 +1,6 @@
 import type { Database } from "../database/database.ts";
 import type { Work } from "../database/group-commit.ts";
-import type { Caller, Operation } from "../operation.ts";
+import type { Call, Caller, Operation } from "../operation.ts";
 import { Refusal } from "../refusal.ts";
 import { recordAct } from "./audit.ts";
 import { callerHolding } from "./caller.ts";
@@ -45,13 +45,10 @@ export async function invoke<Services extends { database: Database }>(
   invocation: Invocation,
 ): Promise<unknown> {
   const caller = admit(invocation.caller, operation.permission);
-  return operation.handle(parseInput(operation.input, input), {
-    ...services,
-    ...invocation,
-    caller,
-    audit: (act, transaction) => {
-      const record: Work<void> = ({ queries }) => recordAct(queries, caller.name, operation.name, act);
-      return transaction ? record(transaction) : services.database.write(record);
-    },
-  });
+  const audit: Call["audit"] = (act, transaction) => {
+    const record: Work<void> = ({ queries }) => recordAct(queries, caller.name, operation.name, act);
+    return transaction ? record(transaction) : services.database.write(record);
+  };
+  const { signal, visit } = invocation;
+  return operation.handle(parseInput(operation.input, input), { caller, signal, visit, audit, ...services });
 }

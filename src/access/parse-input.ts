@@ -30,11 +30,12 @@ export function parseInput<Input extends z.ZodObject>(schema: Input, input: unkn
   if (isDeeperThan(deepest, input)) {
     throw new Refusal("invalid", "invalid-request", `Values can be nested at most ${deepest} deep.`);
   }
-  const fields = Object.keys(schema.shape);
-  const result = schema.safeParse(input, { reportInput: true });
+  const result = schema.safeParse(input);
   if (result.success) return result.data;
 
-  const problems = result.error.issues.flatMap((issue) => describeIssue(issue, fields));
+  // Any option doubles the time that parsing takes, so only what is refused is parsed with one.
+  const { issues } = schema.safeParse(input, { reportInput: true }).error ?? result.error;
+  const problems = issues.flatMap((issue) => describeIssue(issue, Object.keys(schema.shape)));
   const rest = problems.length > problemsShown ? [`And ${problems.length - problemsShown} more.`] : [];
   throw new Refusal("invalid", "invalid-request", [...problems.slice(0, problemsShown), ...rest].join(" "));
 }

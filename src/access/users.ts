@@ -147,7 +147,8 @@ export async function callerOf(queries: Queries, userId: number, name: string): 
     })),
   );
   // Whoever manages users can act as any of them, and must be able to clear up after one who has left.
-  return { ...caller, privateRuns: managesUsers(caller) ? "all" : { userId } };
+  caller.privateRuns = managesUsers(caller) ? "all" : { userId };
+  return caller;
 }
 
 export async function hasAdministrator(queries: Queries): Promise<boolean> {

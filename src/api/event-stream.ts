@@ -6,6 +6,7 @@ import type { Change, ChangeFeed } from "../database/change-feed.ts";
 import type { Queries } from "../database/schema.ts";
 import { holds, permissions } from "../operation.ts";
 import { hiddenAmong } from "../pipelines/history/visibility.ts";
+import { restTopic } from "../pipelines/status.ts";
 
 const keepAliveMs = 15_000;
 
@@ -108,7 +109,7 @@ export class EventStream {
     const runIds = changes.filter(({ topic }) => topic === "run").map(({ key }) => Number(key));
     const hidden = caller.privateRuns === "all" ? null : await hiddenAmong(this.#queries, caller, runIds);
     const events = changes
-      .filter(({ id }) => id > this.#lastId)
+      .filter(({ id, topic }) => id > this.#lastId && topic !== restTopic)
       .filter(({ project }) => project === null || holds(caller, "runs.view", project))
       .filter(({ topic, key }) => topic !== "run" || !hidden?.has(Number(key)))
       .map(({ id, topic, key }) => `id: ${id}\nevent: change\ndata: ${JSON.stringify({ topic, key })}\n\n`);

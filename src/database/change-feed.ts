@@ -1,5 +1,5 @@
 import { setTimeout as pause } from "node:timers/promises";
-import type { Notice } from "./group-commit.ts";
+import { type Notice, nameOf, type Subject } from "./group-commit.ts";
 import { prepared } from "./prepared.ts";
 import type { Queries } from "./schema.ts";
 
@@ -23,6 +23,7 @@ const changesAfter = prepared((queries, { afterId }: { afterId: number }) =>
 export class ChangeFeed {
   readonly #queries: Queries;
   readonly #listeners = new Set<Listener>();
+  readonly #watchers = new Map<string, Set<() => void>>();
   readonly #timer: NodeJS.Timeout;
   #lastId: number;
   #reading: Promise<void> = Promise.resolve();
@@ -50,6 +51,16 @@ export class ChangeFeed {
   subscribe(listener: Listener): () => void {
     this.#listeners.add(listener);
     return () => void this.#listeners.delete(listener);
+  }
+
+  /** For one thing alone. Unlike a listener, it costs the changes of others nothing. */
+  watch(subject: Subject, watcher: () => void): () => void {
+    const name = nameOf(subject);
+    const watchers = this.#watchers.get(name) ?? new Set();
+    this.#watchers.set(name, watchers.add(watcher));
+    return () => {
+      if (watchers.delete(watcher) && watchers.size === 0) this.#watchers.delete(name);
+    };
   }
 
   /** The next page of changes after `id`, or null when some of them are no longer kept. */
@@ -87,6 +98,7 @@ export class ChangeFeed {
     if (!last) return;
     this.#lastId = last.id;
     for (const listener of this.#listeners) listener(changes);
+    for (const change of changes) for (const watcher of this.#watchers.get(nameOf(change)) ?? []) watcher();
     if (changes.length === pageSize) this.check();
   }
 

@@ -22,7 +22,7 @@ export interface Database {
   close(): Promise<void>;
 }
 
-type CommonParts = Pick<Database, "queries" | "snapshot" | "write" | "feed"> & {
+type CommonParts = Pick<Database, "queries" | "write" | "feed"> & {
   /** Lets the writes in hand land, and stops the feed. */
   finish(): Promise<void>;
 };
@@ -40,7 +40,6 @@ export async function assemble(reader: Queries, writer: Writer, pollMs: number):
   });
   return {
     queries: reader,
-    snapshot: (read) => reader.transaction().execute(read),
     write: (work) => commits.write(work),
     feed,
     async finish(): Promise<void> {

@@ -7,9 +7,11 @@ import { assemble, type Database } from "./database.ts";
 import type { Release } from "./file-lock.ts";
 import { GroupCommit } from "./group-commit.ts";
 import { isBlank, migrate } from "./migrate.ts";
+import { type Shortcut, shortcuts } from "./prepared.ts";
 import type { Migration, Queries } from "./schema.ts";
-import { connect, connectWriter, readerPatienceMs, withReader } from "./sqlite.ts";
+import { type Connection, connect, connectWriter, readerPatienceMs, withReader } from "./sqlite.ts";
 import { isBusy, isStorageFailure } from "./sqlite-errors.ts";
+import { snapshotsOf } from "./sqlite-snapshots.ts";
 import { sqliteWriter } from "./sqlite-writer.ts";
 import { holdCurrentStore } from "./upgrade.ts";
 
@@ -44,10 +46,13 @@ async function open(file: string, migrations: Migration[], release: Release): Pr
   }
 
   const reader = connect(file, readerPatienceMs);
+  const snapshots = snapshotsOf(file);
+  shortcuts.set(reader.queries, quickestReader(connection, reader));
   const { finish, ...parts } = await assemble(reader.queries, writer, pollMs);
   return {
     ...parts,
     url: null,
+    snapshot: snapshots.take,
     bytes: async () => (await sizeOf(file)) + (await sizeOf(`${file}-wal`)),
     async shrink(): Promise<boolean> {
       const unused = await unusedPages(reader.queries);
@@ -59,10 +64,24 @@ async function open(file: string, migrations: Migration[], release: Release): Pr
     },
     async close(): Promise<void> {
       await finish();
+      snapshots.close();
       reader.close();
       connection.close();
       release();
     },
+  };
+}
+
+/** Each commit empties the reader's cache of pages. Between two, the writer sees the same and has kept its own. */
+function quickestReader(writer: Connection, reader: Connection): Shortcut {
+  return (query, parameters) => {
+    try {
+      if (!writer.inTransaction()) return writer.shortcut(query, parameters);
+    } catch (error) {
+      // Another process is recovering the log, and only the reader waits for that.
+      if (!isBusy(error)) throw error;
+    }
+    return reader.shortcut(query, parameters);
   };
 }
 

@@ -1,10 +1,13 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Queries } from "./schema.ts";
 
-/** Tells every process on the store that something changed. It says what, not how. */
-export interface Notice {
+export interface Subject {
   topic: string;
   key: string;
+}
+
+/** Tells every process on the store that something changed. It says what, not how. */
+export interface Notice extends Subject {
   /** Whoever may see this project may hear of the change. Null concerns everyone. */
   project: string | null;
 }
@@ -141,8 +144,12 @@ export class GroupCommit {
   }
 }
 
+export function nameOf({ topic, key }: Subject): string {
+  return `${topic} ${key}`;
+}
+
 function distinct(notices: Notice[]): Notice[] {
-  return [...new Map(notices.map((notice) => [`${notice.topic} ${notice.key}`, notice])).values()];
+  return [...new Map(notices.map((notice) => [nameOf(notice), notice])).values()];
 }
 
 function fail(write: Write, error: unknown): void {

@@ -1,13 +1,12 @@
 // Queries for hot paths. Building one costs several times as much as running it, so these are built once.
 import type { Compilable, CompiledQuery, Insertable, QueryResult } from "kysely";
-import { LRUCache } from "lru-cache";
-import { isPostgres } from "./dialects.ts";
 import { inGroups } from "./groups.ts";
 import type { Queries, Schema } from "./schema.ts";
 
 export type Prepared<Values, Output> = (queries: Queries, values: Values) => Promise<QueryResult<Output>>;
 
 type Row = Record<string, unknown>;
+type Build<Output> = (values: unknown[]) => Compilable<Output>;
 
 /** Keeps the number of statements small, since there is one for each number of rows. */
 const rowsPerInsert = 16;
@@ -21,72 +20,101 @@ class Slot {
   }
 }
 
-/** Runs a statement at once, or gives undefined when it must wait its turn. */
-type Shortcut = (sql: string, parameters: unknown[]) => QueryResult<unknown> | undefined;
+/** Runs a query at once. The same query is the same object. */
+export type Shortcut = (query: CompiledQuery, parameters: unknown[]) => QueryResult<unknown>;
 
-/** SQLite answers in less time than Kysely takes to lend out its connection. */
+/** Each connection to SQLite has one, since it answers in less time than Kysely takes to lend out its connection. */
 export const shortcuts = new WeakMap<Queries, Shortcut>();
 
-/** The forms that a query has been built in. */
-class Shapes<Output> {
-  readonly #built = new LRUCache<string, CompiledQuery<Output>>({ max: 100 });
+/** One form of a query. The others are reached from it, name by name. */
+class Form<Output> {
+  readonly names: string[];
+  readonly #longer = new Map<string, Form<Output>>();
+  readonly #built: { sqlite?: CompiledQuery<Output>; postgres?: CompiledQuery<Output> } = {};
 
-  async execute(
-    queries: Queries,
-    shape: string,
-    values: unknown[],
-    build: (values: unknown[]) => Compilable<Output>,
-  ): Promise<QueryResult<Output>> {
-    // PostgreSQL's compiler must see a fraction to give it a type.
-    if (values.some(isFraction)) return queries.executeQuery(build(values).compile());
-    const key = isPostgres(queries) ? `postgres ${shape}` : shape;
-    let built = this.#built.get(key);
-    if (!built) {
-      built = build(values.map((_, index) => new Slot(index))).compile();
-      this.#built.set(key, built);
+  constructor(names: string[] = []) {
+    this.names = names;
+  }
+
+  with(name: string): Form<Output> {
+    let form = this.#longer.get(name);
+    if (!form) {
+      form = new Form([...this.names, name]);
+      this.#longer.set(name, form);
     }
-    const { sql, query, queryId } = built;
+    return form;
+  }
+
+  async execute(queries: Queries, values: unknown[], build: Build<Output>): Promise<QueryResult<Output>> {
+    const shortcut = shortcuts.get(queries);
+    // PostgreSQL's compiler must see a fraction to give it a type.
+    if (!shortcut && values.some(isFraction)) return queries.executeQuery(build(values).compile());
+    const dialect = shortcut ? "sqlite" : "postgres";
+    this.#built[dialect] ??= build(slotsFor(values)).compile();
+    const built = this.#built[dialect];
     const parameters = built.parameters.map((value) => (value instanceof Slot ? values[value.index] : value));
-    const result = shortcuts.get(queries)?.(sql, parameters) as QueryResult<Output> | undefined;
-    return result ?? queries.executeQuery({ sql, query, queryId, parameters });
+    if (shortcut) return shortcut(built, parameters) as QueryResult<Output>;
+    return queries.executeQuery({ parameters, sql: built.sql, query: built.query, queryId: built.queryId });
   }
 }
 
 /**
- * Built once for each set of names that have a value, or for each length of a list. `build` gets stand-ins: it
- * may bind them and ask whether they are there, but not look at them.
+ * Built once for each set of names that have a value. `build` gets stand-ins: it may bind them and ask whether
+ * they are there, but not look at them.
  */
 export function prepared<Values extends object, Output>(
   build: (queries: Queries, values: Values) => Compilable<Output>,
 ): Prepared<Values, Output> {
-  const shapes = new Shapes<Output>();
+  const bare = new Form<Output>();
   return (queries, given) => {
-    const row = given as Row;
-    const names = Object.keys(row).filter((name) => row[name] !== undefined);
-    const values = names.map((name) => row[name]);
-    return shapes.execute(queries, names.join(), values, (slots) =>
-      build(queries, (Array.isArray(given) ? slots : named(names, slots)) as Values),
-    );
+    let form = bare;
+    const values: unknown[] = [];
+    for (const name in given) {
+      if (given[name] === undefined) continue;
+      form = form.with(name);
+      values.push(given[name]);
+    }
+    return form.execute(queries, values, (slots) => build(queries, named(form.names, slots) as Values));
   };
 }
 
-const inserts = new Shapes<unknown>();
+/** For `in`, with one id or more. Repeating one fills a list up to a power of two, so that there are few forms. */
+export function preparedForIds<Output>(
+  build: (queries: Queries, ids: number[]) => Compilable<Output>,
+): Prepared<number[], Output> {
+  const bare = new Form<Output>();
+  return (queries, ids) => {
+    const filled = [...ids];
+    const length = 2 ** Math.ceil(Math.log2(ids.length));
+    while (filled.length < length) filled.push(ids[0] as number);
+    return bare.with(String(length)).execute(queries, filled, (slots) => build(queries, slots as number[]));
+  };
+}
 
-/** Every row has the same columns. */
+const inserts = new Form<unknown>();
+
+/** Every row has the same columns, in the same order. */
 export async function insertRows<Table extends keyof Schema>(
   queries: Queries,
   table: Table,
   rows: readonly Insertable<Schema[Table]>[],
 ): Promise<void> {
   const names = Object.keys(rows[0] ?? {});
-  for (const group of inGroups(rows, rowsPerInsert)) {
+  let columns = inserts.with(table);
+  for (const name of names) columns = columns.with(name);
+  for (let start = 0; start < rows.length; start += rowsPerInsert) {
+    const group = rows.slice(start, start + rowsPerInsert);
     const values: unknown[] = [];
-    for (const row of group) for (const name of names) values.push((row as Row)[name]);
-    await inserts.execute(queries, `${table} ${group.length} ${names}`, values, (slots) => {
+    for (const row of group) values.push(...Object.values(row));
+    await columns.with(String(group.length)).execute(queries, values, (slots) => {
       const slotRows = [...inGroups(slots, names.length)].map((row) => named(names, row));
       return queries.insertInto(table).values(slotRows as Insertable<Schema[Table]>[]);
     });
   }
+}
+
+function slotsFor(values: unknown[]): Slot[] {
+  return values.map((_, index) => new Slot(index));
 }
 
 function named(names: string[], values: unknown[]): Row {

@@ -2,9 +2,10 @@ import { setTimeout as pause } from "node:timers/promises";
 import Sqlite from "better-sqlite3";
 import { Kysely, type LimitNode, type QueryCompiler, SqliteDialect, SqliteQueryCompiler } from "kysely";
 import { LRUCache } from "lru-cache";
-import { shortcuts } from "./prepared.ts";
+import { type Shortcut, shortcuts } from "./prepared.ts";
 import type { Queries, Schema } from "./schema.ts";
 import { isBusy } from "./sqlite-errors.ts";
+import { shortcutTo } from "./sqlite-shortcut.ts";
 
 export { Sqlite };
 
@@ -16,6 +17,7 @@ const keptLogBytes = 16_000_000;
 
 export interface Connection {
   queries: Queries;
+  shortcut: Shortcut;
   execute(statement: string): void;
   /** Unlike `execute`, runs a pragma to its end. */
   pragma(pragma: string): void;
@@ -48,15 +50,11 @@ export function connect(file: string, busyTimeoutMs: number): Connection {
   const queries = new Kysely<Schema>({
     dialect: new Dialect({ database: { prepare: (statement) => statements.memo(statement), close } }),
   });
-  shortcuts.set(queries, (sql, parameters) => {
-    // A reader that is in a transaction has been lent to a snapshot.
-    if (busyTimeoutMs > 0 && sqlite.inTransaction) return undefined;
-    const statement = statements.memo(sql);
-    if (statement.reader) return { rows: statement.all(parameters) };
-    return { rows: [], numAffectedRows: BigInt(statement.run(parameters).changes) };
-  });
+  const shortcut = shortcutTo(sqlite);
+  shortcuts.set(queries, shortcut);
   return {
     queries,
+    shortcut,
     execute: (statement) => void statements.memo(statement).run(),
     pragma: (pragma) => void sqlite.exec(`pragma ${pragma}`),
     inTransaction: () => sqlite.inTransaction,
@@ -76,6 +74,8 @@ export async function connectWriter(file: string, { isNew }: { isNew: boolean })
     ...(isNew ? ["auto_vacuum = incremental"] : []),
     "journal_mode = wal",
     "synchronous = full",
+    // On macOS a plain sync leaves the data in the drive's cache.
+    "fullfsync = on",
     "foreign_keys = on",
     // What a savepoint may have to undo would otherwise go to a file once it passes 64 KB.
     "temp_store = memory",

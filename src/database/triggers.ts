@@ -25,3 +25,9 @@ export async function createTriggers(queries: Queries, triggers: Trigger[]): Pro
     for (const definition of definitions) await sql.raw(definition).execute(queries);
   }
 }
+
+export async function dropTrigger(queries: Queries, name: string): Promise<void> {
+  await sql
+    .raw(isPostgres(queries) ? `drop function ${name}() cascade` : `drop trigger ${name}`)
+    .execute(queries);
+}

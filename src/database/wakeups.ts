@@ -1,4 +1,5 @@
 import type { Change, ChangeFeed } from "./change-feed.ts";
+import type { Subject } from "./group-commit.ts";
 
 /** Lets a loop sleep until something that it cares for changes. A change that came while it was busy counts. */
 export class Wakeups {
@@ -6,10 +7,11 @@ export class Wakeups {
   #isDue = false;
   #wake: (() => void) | undefined;
 
-  constructor(feed: ChangeFeed, caresFor: (change: Change) => boolean) {
-    this.close = feed.subscribe((changes) => {
-      if (changes.some(caresFor)) this.ring();
-    });
+  constructor(feed: ChangeFeed, caresFor: Subject | ((change: Change) => boolean)) {
+    this.close =
+      typeof caresFor === "function"
+        ? feed.subscribe((changes) => changes.some(caresFor) && this.ring())
+        : feed.watch(caresFor, () => this.ring());
   }
 
   ring(): void {

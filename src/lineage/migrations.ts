@@ -1,7 +1,7 @@
 import type { ColumnDefinitionBuilder } from "kysely";
 import { primaryKey, required, serial } from "../database/columns.ts";
 import type { Migration, Queries } from "../database/schema.ts";
-import { createTriggers } from "../database/triggers.ts";
+import { createTriggers, dropTrigger } from "../database/triggers.ts";
 import "./schema.ts";
 
 /** An event is dropped once this many later ones have come. */
@@ -65,20 +65,17 @@ async function createOutbox({ schema }: Queries): Promise<void> {
     .execute();
 }
 
-/** Triggers, so that the event is in the commit of the change, whichever process makes it. */
-function recordEvents(queries: Queries): Promise<void> {
-  const record = (
-    runId: string,
-    attemptId: string,
-    isEnd: boolean,
-    at: string,
-    condition = "true",
-  ): string => `
+function record(runId: string, attemptId: string, isEnd: boolean, at: string, condition = "true"): string {
+  return `
     insert into "lineageEvents" (project, "runId", "attemptId", status, at, "faultCode", "faultSource")
     select runs.project, runs.id, ${attemptId}, ${isEnd ? "new.status" : "'running'"}, ${at},
       new.fault ->> 'code', new.fault ->> 'source'
     from runs join projects on projects.name = runs.project
     where runs.id = ${runId} and runs."dryRun" = 0 and projects.settings ->> 'lineage' is not null and ${condition}`;
+}
+
+/** Triggers, so that the event is in the commit of the change, whichever process makes it. */
+function recordEvents(queries: Queries): Promise<void> {
   const isBegun = `new.kind = 'pipeline' and new."startedAt" is not null`;
   const starts = `(old."startedAt" is null or (old."endedAt" is not null and new."endedAt" is null))`;
   const ends = `(old."endedAt" is null and new."endedAt" is not null)`;
@@ -118,11 +115,53 @@ function recordEvents(queries: Queries): Promise<void> {
   ]);
 }
 
+/** A run may be stored when it has already begun, or even ended. */
+function recordRunsMadeBegun(queries: Queries): Promise<void> {
+  return createTriggers(queries, [
+    {
+      name: "lineage_run_is_made_begun",
+      event: "after insert on runs",
+      when: `new.kind = 'pipeline' and new."startedAt" is not null`,
+      statements: [
+        record("new.id", "null", false, `new."updatedAt"`),
+        record("new.id", "null", true, `new."endedAt"`, `new."endedAt" is not null`),
+      ],
+    },
+  ]);
+}
+
+/** For a list after `in`, SQLite builds an index each time, which took as long as storing the attempt. */
+async function quickenStepTriggers(queries: Queries): Promise<void> {
+  const isDataStep = `(new.type = 'read' or new.type = 'sql' or new.type = 'check' or new.type = 'write')`;
+  const triggers = [
+    {
+      name: "lineage_step_starts",
+      event: "after insert on attempts",
+      when: isDataStep,
+      statements: [record(`new."runId"`, "new.id", false, `new."startedAt"`)],
+    },
+    {
+      name: "lineage_step_ends",
+      event: `after update of "endedAt" on attempts`,
+      when: `${isDataStep} and old."endedAt" is null and new."endedAt" is not null`,
+      statements: [record(`new."runId"`, "new.id", true, `new."endedAt"`)],
+    },
+  ];
+  for (const { name } of triggers) await dropTrigger(queries, name);
+  await createTriggers(queries, triggers);
+}
+
 export const lineageMigrations: Migration[] = [
   {
     name: "lineage-1",
     async up(queries): Promise<void> {
       for (const create of [createOutsideRuns, createOutbox, recordEvents]) await create(queries);
+    },
+  },
+  {
+    name: "lineage-2",
+    async up(queries): Promise<void> {
+      for (const change of [recordRunsMadeBegun, quickenStepTriggers]) await change(queries);
     },
   },
 ];

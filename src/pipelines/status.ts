@@ -66,3 +66,17 @@ export function hasEnded(status: RunStatus): boolean {
 export function hasSucceeded(status: StepStatus): boolean {
   return status === "succeeded" || status === "warning";
 }
+
+/** It has ended, or has only an operator to wait for. */
+export function isAtRest({
+  status,
+  activeSince,
+}: {
+  status: RunStatus;
+  activeSince: number | null;
+}): boolean {
+  return hasEnded(status) || (status === "suspended" && activeSince === null);
+}
+
+/** Announced when a run comes to rest, so that those who wait for that sleep through its other changes. */
+export const restTopic = "run-at-rest";

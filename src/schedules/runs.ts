@@ -4,6 +4,7 @@ import type { Queries, Schema } from "../database/schema.ts";
 import type { RunOrigin } from "../pipelines/machine/state.ts";
 import type { Ledger } from "../pipelines/runner/ledger.ts";
 import { type RunRequest, topLevelOrigin } from "../pipelines/runner/origins.ts";
+import { submit } from "../pipelines/runner/slots.ts";
 import type { RunStatus } from "../pipelines/status.ts";
 import type { Skip } from "../pipelines/views.ts";
 import { isoTime } from "../time.ts";
@@ -40,7 +41,7 @@ export async function startRun(
 ): Promise<void> {
   const version = await versionOf(ledger.queries, schedule);
   const origin = await topLevelOrigin(ledger.queries, version, requestOf(host, schedule, time), ledger.now);
-  await ledger.create({ ...origin, ...manner });
+  await submit(ledger, { ...origin, ...manner });
 }
 
 /** It holds all that a real run would, so that Rerun can make up for it. */

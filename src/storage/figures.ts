@@ -5,7 +5,7 @@ import type { Queries } from "../database/schema.ts";
 import type { Store } from "../database/store.ts";
 import { Refusal } from "../refusal.ts";
 import { isoTime } from "../time.ts";
-import { readProject } from "../workspace/catalog.ts";
+import { readRetention } from "../workspace/catalog.ts";
 import { formatDuration } from "../workspace/duration.ts";
 import type { Retention } from "../workspace/retention.ts";
 import { totalsOf } from "./holdings.ts";
@@ -46,7 +46,7 @@ export async function readFigures(store: Store, signal: AbortSignal): Promise<Fi
 
   const projects: Figures["projects"] = [];
   for (const { name } of await queries.selectFrom("projects").select("name").orderBy("name").execute()) {
-    const { retention } = await readProject(queries, name, null);
+    const retention = await readRetention(queries, name);
     const usage = await Promise.all([runUsage, messageUsage].map((count) => count(queries, name, retention)));
     projects.push({ name, usage: usage.flat() });
   }

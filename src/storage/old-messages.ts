@@ -13,8 +13,8 @@ import { offsetOf } from "../channels/queues/position.ts";
 import { readNode } from "../channels/runtime/node-row.ts";
 import type { NodeRow } from "../channels/schema.ts";
 import type { Queries } from "../database/schema.ts";
-import { readProject } from "../workspace/catalog.ts";
-import { type Retention, retentionSchema } from "../workspace/retention.ts";
+import { readRetention } from "../workspace/catalog.ts";
+import type { Retention } from "../workspace/retention.ts";
 import type { Pass, Pruning, Removed } from "./pass.ts";
 
 interface Holder {
@@ -38,8 +38,7 @@ function ofEachProject(
         .distinct()
         .execute();
       for (const { project, name } of projects) {
-        const retention =
-          name === null ? retentionSchema.parse({}) : (await readProject(queries, name, null)).retention;
+        const retention = await readRetention(queries, name);
         yield* batches(pass, { project, retention, nodes: await nodesOf(queries, project) });
       }
     },

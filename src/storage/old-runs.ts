@@ -3,7 +3,7 @@ import { rm } from "node:fs/promises";
 import { sql } from "kysely";
 import type { Queries } from "../database/schema.ts";
 import { type Doomed, deleteRuns } from "../pipelines/history/delete-run.ts";
-import { readProject } from "../workspace/catalog.ts";
+import { readRetention } from "../workspace/catalog.ts";
 import type { Retention } from "../workspace/retention.ts";
 import { forgetDeleted, type Holding, putHoldings, type Totals, totalsOf } from "./holdings.ts";
 import { lastSuccessesAmong } from "./last-successes.ts";
@@ -75,7 +75,7 @@ async function* applyIn(pass: Pass, rule: Rule, project: string): AsyncGenerator
   const { queries } = pass.database;
   let past: Position = { agesFrom: -1, id: 0 };
   for (let isDone = false; !isDone; ) {
-    const { ageMs, bytes = Infinity } = rule.limits((await readProject(queries, project, null)).retention);
+    const { ageMs, bytes = Infinity } = rule.limits(await readRetention(queries, project));
     let excess = rule.bytesOf(await totalsOf(queries, project)) - bytes;
     const page = await oldest(queries, project, rule, past);
     isDone = page.length < runsPerBatch;

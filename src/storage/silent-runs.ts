@@ -1,6 +1,6 @@
 import { deleteRuns } from "../pipelines/history/delete-run.ts";
 import { memberColumns } from "../pipelines/history/run-tree.ts";
-import { readProject } from "../workspace/catalog.ts";
+import { readRetention } from "../workspace/catalog.ts";
 import type { Pruning, Removed } from "./pass.ts";
 import { runsPerBatch } from "./run-files.ts";
 
@@ -15,7 +15,7 @@ export const silentRuns: Pruning = {
       .where("status", "in", ["pending", "running"])
       .where("rootId", "is", null);
     for (const { project } of await unended.select("project").distinct().execute()) {
-      const { retention } = await readProject(queries, project, null);
+      const retention = await readRetention(queries, project);
       const silent = unended
         .select([...memberColumns, "revision"])
         .where("project", "=", project)

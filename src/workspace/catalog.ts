@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { prepared } from "../database/prepared.ts";
 import type { Queries } from "../database/schema.ts";
 import type { JsonObject } from "../json.ts";
@@ -30,7 +31,6 @@ export interface Project {
   sharesHistoryWith: string[];
   alerts: AlertRule[];
   lineage: JsonObject | null;
-  retention: Retention;
 }
 
 const pipelineRow = prepared((queries, { pipelineId }: { pipelineId: number }) =>
@@ -50,6 +50,13 @@ const projectRow = prepared((queries, { name }: { name: string }) =>
   queries.selectFrom("projects").select(["folder", "settings"]).where("name", "=", name),
 );
 
+/** By their stored text. Callers share them, and so change none. */
+const definitions = new LRUCache<string, PipelineDefinition>({
+  maxSize: 4_000_000,
+  sizeCalculation: (_, text) => text.length,
+  memoMethod: (text) => JSON.parse(text),
+});
+
 /** The version in service of the pipeline called `name` or `project/name`. */
 export async function findPipeline(
   queries: Queries,
@@ -58,7 +65,7 @@ export async function findPipeline(
   preferredProject?: string,
 ): Promise<PipelineVersion> {
   const { versionId, file } = await findInService(queries, "pipeline", reference, visible, preferredProject);
-  return { ...(await readVersion(queries, versionId)), file };
+  return Object.assign(await readVersion(queries, versionId), { file });
 }
 
 /** The version in service, or null when the pipeline's file is gone. */
@@ -73,7 +80,7 @@ export async function latestVersion(queries: Queries, pipelineId: number): Promi
 export async function readVersion(queries: Queries, versionId: number): Promise<PipelineVersion> {
   const [row] = (await versionRow(queries, { versionId })).rows;
   if (!row) throw new Error(`The store has no version ${versionId}`);
-  return { ...row, definition: JSON.parse(row.definition) };
+  return Object.assign(row, { definition: definitions.memo(row.definition) });
 }
 
 /** A project's last valid settings. One that lacks the environment has its plain settings there. */
@@ -93,15 +100,21 @@ export async function readProject(
       [settings],
     );
   }
+  const { vars, connections } = inEnvironment(settings, environment);
   return {
     name,
     folder: row.folder,
-    ...inEnvironment(settings, environment),
+    vars,
+    connections,
     sharesHistoryWith: settings.sharesHistoryWith,
     alerts: settings.alerts ?? [],
     lineage: settings.lineage ?? null,
-    get retention(): Retention {
-      return retentionSchema.parse(settings.retention ?? {});
-    },
   };
+}
+
+/** The defaults, for what belongs to no project. */
+export async function readRetention(queries: Queries, name: string | null): Promise<Retention> {
+  const row = name === null ? undefined : (await projectRow(queries, { name })).rows[0];
+  const settings: ProjectSettings | undefined = row && JSON.parse(row.settings);
+  return retentionSchema.parse(settings?.retention ?? {});
 }

@@ -50,6 +50,9 @@ export function parseConfig<Config extends z.ZodObject>(
   kind: { config: Config },
   resolved: JsonObject,
 ): z.output<Config> {
+  // Nearly always it fits as it is, which a bare parse tells in half the time.
+  const { data } = kind.config.safeParse(resolved);
+  if (data) return data;
   const { parsed, problems } = readShape(kind.config, resolved);
   if (parsed) return parsed;
   const messages = problems.slice(0, 10).map((problem) => problem.message);

@@ -7,6 +7,7 @@ import { topLevelOrigin } from "../../src/pipelines/runner/origins.ts";
 import { planRepair } from "../../src/pipelines/runner/planning.ts";
 import type { RepairRequest } from "../../src/pipelines/runner/repairs.ts";
 import { RunCache } from "../../src/pipelines/runner/run-cache.ts";
+import { submit } from "../../src/pipelines/runner/slots.ts";
 import { Refusal } from "../../src/refusal.ts";
 import { findPipeline } from "../../src/workspace/catalog.ts";
 import { type Dice, diceFor } from "./dice.ts";
@@ -98,7 +99,7 @@ export class Story {
     } as const;
     const origin = await topLevelOrigin(queries, await findPipeline(queries, "main", "all"), request, now);
     this.#roots.push(
-      await this.#commit((ledger) => ledger.create(origin, this.#dice.chance(0.1) ? now + 50 : null)),
+      await this.#commit((ledger) => submit(ledger, origin, this.#dice.chance(0.1) ? now + 50 : null)),
     );
   }
 

@@ -33,6 +33,7 @@ export async function openPostgres(url: string, migrations: Migration[]): Promis
   return {
     ...parts,
     url,
+    snapshot: (read) => readers.transaction().execute(read),
     async bytes(): Promise<number> {
       const { rows } = await sql<{
         bytes: number;

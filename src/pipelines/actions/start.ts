@@ -5,7 +5,7 @@ import { findPipeline, latestVersion } from "../../workspace/catalog.ts";
 import { withoutInputs } from "../history/masking.ts";
 import { runName } from "../machine/state.ts";
 import { topLevelOrigin } from "../runner/origins.ts";
-import { previousOf } from "../runner/previous.ts";
+import { submit } from "../runner/slots.ts";
 import { hasEnded } from "../status.ts";
 import type { Context } from "./context.ts";
 import { findByIdempotencyKey, idOfKey } from "./idempotency.ts";
@@ -30,7 +30,9 @@ export async function startRun(request: StartRequest, context: Context): Promise
     database.queries,
     version,
     {
-      ...request,
+      inputs: request.inputs,
+      dryRun: request.dryRun,
+      idempotencyKey: request.idempotencyKey,
       label: request.label ?? null,
       trigger: "manual",
       startedBy: caller.name,
@@ -45,13 +47,10 @@ export async function startRun(request: StartRequest, context: Context): Promise
   return runner.transact(async (ledger) => {
     const earlier = await findByIdempotencyKey(ledger, origin);
     if (earlier !== undefined) return earlier;
-    const id =
-      scheduledFor === null && origin.slotLimit === null
-        ? await ledger.createAdmitted(origin, await previousOf(ledger.queries, { ...origin, message: null }))
-        : await ledger.create(origin, scheduledFor);
-    const { project, inputs } = origin;
+    const id = await submit(ledger, origin, scheduledFor);
+    const { namePrefix, project, inputs } = origin;
     await context.audit(
-      { subject: runName({ id, ...origin }), project, after: { inputs } },
+      { subject: runName({ id, namePrefix }), project, after: { inputs } },
       ledger.transaction,
     );
     return id;
@@ -105,7 +104,7 @@ export async function rerun(id: number, context: Context): Promise<number> {
         throw await withoutInputs(ledger, id, error);
       },
     );
-    const next = { ...origin, id: await ledger.create(origin) };
+    const next = { ...origin, id: await submit(ledger, origin) };
     await ledger.apply(id, { type: "rerun", by: caller.name, as: runName(next) });
     await context.audit(
       { subject: runName(next), project: next.project, after: { rerunOf: id } },

@@ -50,15 +50,14 @@ export function readRun(
     const { mergedInto, latest, variables, outputs } = run;
     const values = (json: string): JsonObject =>
       summary.isMasked ? maskValues(JSON.parse(json)) : JSON.parse(json);
-    return {
-      ...summary,
+    return Object.assign(summary, {
       latestVersion: mergedInto ? ((await latestVersion(queries, mergedInto))?.number ?? null) : latest,
       variables: values(variables),
       outputs: values(outputs),
       steps: steps
         .sort((a, b) => a.position - b.position)
         .map((step) => viewStep(step, summary.isMasked, dataFolder)),
-    };
+    });
   });
 }
 

@@ -1,4 +1,4 @@
-import { prepared } from "../../database/prepared.ts";
+import { preparedForIds } from "../../database/prepared.ts";
 import type { Queries } from "../../database/schema.ts";
 import type { Caller } from "../../operation.ts";
 import { isoTime } from "../../time.ts";
@@ -9,7 +9,7 @@ import { withHiddenItems } from "./row-items.ts";
 import { describeWaits } from "./slot-waits.ts";
 import { describeWorkerWaits } from "./worker-waits.ts";
 
-const summaryRows = prepared((queries, ids: number[]) =>
+const summaryRows = preparedForIds((queries, ids) =>
   queries
     .selectFrom("runs")
     .innerJoin("versions", "versions.id", "runs.versionId")
@@ -28,7 +28,7 @@ const summaryRows = prepared((queries, ids: number[]) =>
     .orderBy("runs.id", "desc"),
 );
 
-const followUpsOf = prepared((queries, ids: number[]) =>
+const followUpsOf = preparedForIds((queries, ids) =>
   queries.selectFrom("runs").select(["id", "causeId"]).where("causeId", "in", ids).orderBy("id"),
 );
 
@@ -54,31 +54,47 @@ export async function readSummaries(
   const hiddenItems = await withHiddenItems(queries, caller, rows);
   const now = Date.now();
 
-  return rows.map(
-    ({ namePrefix, dismissedAt, wakeAt, activeMs, activeSince, slotGroup, seriesId, takesTurns, ...row }) => {
-      let waitingFor = waits.get(row.id) ?? workerWaits.get(row.id) ?? null;
-      if (row.status === "pending" && wakeAt !== null) waitingFor = `Its start at ${isoTime(wakeAt)}`;
-      const isMasked = Boolean(row.isMasked) && !isRevealed;
-      const [inputs, fault] = [JSON.parse(row.inputs), JSON.parse(row.fault ?? "null")];
-      return {
-        ...row,
-        isMasked,
-        name: runName({ namePrefix, id: row.id }),
-        ...(row.kind === "outside" && { pipeline: namePrefix }),
-        waitingFor,
-        followUpIds: followUps.filter(({ causeId }) => causeId === row.id).map(({ id }) => id),
-        message: JSON.parse(row.message ?? "null"),
-        skip: JSON.parse(row.skip ?? "null"),
-        dryRun: row.dryRun === 1,
-        dismissed: dismissedAt !== null,
-        createdAt: isoTime(row.createdAt),
-        scheduledFor: isoTime(row.scheduledFor),
-        startedAt: isoTime(row.startedAt),
-        endedAt: isoTime(row.endedAt),
-        durationMs: row.startedAt === null ? null : activeMs + Math.max(0, now - (activeSince ?? now)),
-        inputs: isMasked || hiddenItems.has(row.id) ? maskValues(inputs) : inputs,
-        fault: isMasked ? maskFault(fault) : fault,
-      };
-    },
-  );
+  return rows.map((row) => {
+    const { id, namePrefix, status, startedAt, wakeAt } = row;
+    let waitingFor = waits.get(id) ?? workerWaits.get(id) ?? null;
+    if (status === "pending" && wakeAt !== null) waitingFor = `Its start at ${isoTime(wakeAt)}`;
+    const isMasked = Boolean(row.isMasked) && !isRevealed;
+    const [inputs, fault] = [JSON.parse(row.inputs), JSON.parse(row.fault ?? "null")];
+    return {
+      id,
+      name: runName(row),
+      project: row.project,
+      pipeline: row.kind === "outside" ? namePrefix : row.pipeline,
+      version: row.version,
+      kind: row.kind,
+      status,
+      waitingFor,
+      parentId: row.parentId,
+      parentStep: row.parentStep,
+      rerunOf: row.rerunOf,
+      causeId: row.causeId,
+      followUpIds: followUps.filter(({ causeId }) => causeId === id).map((followUp) => followUp.id),
+      schedule: row.schedule,
+      message: JSON.parse(row.message ?? "null"),
+      skip: JSON.parse(row.skip ?? "null"),
+      label: row.label,
+      trigger: row.trigger,
+      startedBy: row.startedBy,
+      environment: row.environment,
+      dryRun: row.dryRun === 1,
+      dismissed: row.dismissedAt !== null,
+      isMasked,
+      createdAt: isoTime(row.createdAt),
+      scheduledFor: isoTime(row.scheduledFor),
+      startedAt: isoTime(startedAt),
+      endedAt: isoTime(row.endedAt),
+      durationMs: startedAt === null ? null : row.activeMs + Math.max(0, now - (row.activeSince ?? now)),
+      rowsRead: row.rowsRead,
+      rowsWritten: row.rowsWritten,
+      rowsRejected: row.rowsRejected,
+      bytesRead: row.bytesRead,
+      inputs: isMasked || hiddenItems.has(id) ? maskValues(inputs) : inputs,
+      fault: isMasked ? maskFault(fault) : fault,
+    };
+  });
 }

@@ -4,6 +4,7 @@ import { failAttempt, giveUp, isRehearsalGap } from "./failure.ts";
 import { endAborted } from "./halt.ts";
 import { holdMarks } from "./marks.ts";
 import { enterBranch } from "./order.ts";
+import { nothing } from "./records.ts";
 import { closeAttempt, enqueue, finish } from "./settle.ts";
 import { noTotals, type StepState } from "./state.ts";
 import type { Transition } from "./transition.ts";
@@ -25,7 +26,7 @@ export function claim(t: Transition, id: string, worker: string): void {
     readAt: t.revision,
     startedAt: step.startedAt ?? t.now,
     endedAt: null,
-    outputs: {},
+    outputs: nothing,
     fault: null,
     deadline,
     wakeAt: deadline,
@@ -45,7 +46,7 @@ export function takeReport(t: Transition, turn: Claim, report: Report): void {
   const { outcome, inputs, details, madeTable, madeRejected } = report;
   const { abort, wait, brood } = t.step(id);
   t.set(id, { worker: null });
-  if (inputs) t.updateAttempt(id, { inputs, ...(details && { details }) });
+  if (inputs) t.updateAttempt(id, details ? { inputs, details } : { inputs });
   if (madeTable) t.set(id, { tableAttempt: turn.attempt });
   if (madeRejected) t.set(id, { rejectedAttempt: turn.attempt });
   if ("outputs" in outcome && outcome.outputs) t.set(id, { outputs: outcome.outputs });
@@ -91,7 +92,7 @@ function succeed(t: Transition, id: string, outcome: Extract<Outcome, { kind: "d
   const { totals, warning, assign, remember, holdsMark } = outcome;
   const step = t.step(id);
   // A step with children already has their totals and their effects.
-  if (!step.brood) t.set(id, { ...noTotals, ...totals, hadEffect: t.definition(id).outsideEffects });
+  if (!step.brood) t.set(id, { hadEffect: t.definition(id).outsideEffects, ...noTotals, ...totals });
   if (t.step(id).hadEffect) t.setRun({ hadEffect: true });
   if (assign) {
     t.set(id, { assigned: { values: assign, revision: t.revision } });

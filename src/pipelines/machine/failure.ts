@@ -4,7 +4,7 @@ import { dayMs } from "../../time.ts";
 import { formatDuration } from "../../workspace/duration.ts";
 import { handlerBlock } from "./graph.ts";
 import { scopeAt } from "./scope.ts";
-import { closeAttempt, finish, idle, openBlock } from "./settle.ts";
+import { closeAttempt, finish, openBlock } from "./settle.ts";
 import type { Transition } from "./transition.ts";
 
 /** Keeps a steep backoff, or a server's Retry-After, from putting a retry off for good. */
@@ -27,13 +27,13 @@ export function failAttempt(t: Transition, id: string, fault: Fault, retryAfterM
   const until = t.now + delayMs;
   const note = `Try ${failures + 1} of ${retry.attempts} follows${delayMs ? ` after ${formatDuration(delayMs)}` : ""}`;
   t.log("warning", id, `${note}, because of this (${fault.code}): ${fault.reason}`);
-  t.set(id, { ...idle, status: "waiting", note, wait: { for: "retry", until }, wakeAt: until });
+  t.setIdle(id, { status: "waiting", note, wait: { for: "retry", until }, wakeAt: until });
 }
 
 /** The step has failed for good: follow its `onError`. */
 export function giveUp(t: Transition, id: string, fault: Fault): void {
   const { onError } = t.definition(id);
-  t.set(id, { ...idle, fault, note: null, startedAt: t.step(id).startedAt ?? t.now, endedAt: t.now });
+  t.setIdle(id, { fault, note: null, startedAt: t.step(id).startedAt ?? t.now, endedAt: t.now });
   t.log("error", id, `Failed (${fault.code}): ${fault.reason}`);
 
   // A run that is being stopped waits for nobody.

@@ -1,18 +1,18 @@
 import type { JsonObject } from "../../json.ts";
 import { formatDuration } from "../../workspace/duration.ts";
 import { hasEnded } from "../status.ts";
-import { blankStep } from "./blank.ts";
 import { itemStateOf } from "./children.ts";
 import { end } from "./ending.ts";
 import { membersOf } from "./graph.ts";
 import { halt, haltBlock } from "./halt.ts";
+import { stepState } from "./records.ts";
 import { enqueue, leaveOut, openBlock } from "./settle.ts";
-import { addTotals, type Ending } from "./state.ts";
+import { addTotals, type Ending, isNothing } from "./state.ts";
 import { awaitsItsTurn } from "./tally.ts";
 import type { Transition } from "./transition.ts";
 
 export function create(t: Transition, startAt: number | null): void {
-  for (const [id, node] of t.graph.nodes) t.put(blankStep(id, node));
+  for (const [id, node] of t.graph.nodes) t.put(stepState(id, node));
   if (t.run.skip) {
     leaveOut(t, [...t.graph.nodes.keys()], "not-run");
     t.setRun({ status: "skipped", endedAt: t.now });
@@ -118,7 +118,7 @@ export function reflect(t: Transition): void {
   if (t.run.parentId === null) return;
   const added = addTotals(t.run, before, -1);
   const hasMoved = before.revision === 0 || itemStateOf(t.run) !== itemStateOf(before);
-  const hasDone = t.run.hadEffect !== before.hadEffect || Object.values(added).some(Boolean);
+  const hasDone = t.run.hadEffect !== before.hadEffect || !isNothing(added);
   if (hasMoved || hasDone) t.effects.push({ type: "tell-parent", added });
 }
 

@@ -2,9 +2,9 @@ import { expect, test } from "vitest";
 import { startEngine } from "../../../test/support/workspace.ts";
 import { findPipeline } from "../../workspace/catalog.ts";
 import { topLevelOrigin } from "../runner/origins.ts";
-import { blankRun } from "./blank.ts";
 import { decide } from "./decide.ts";
 import { graphOf } from "./graph.ts";
+import { runRecord } from "./records.ts";
 import { noOrders } from "./state.ts";
 import { stateOf } from "./tally.ts";
 import { applyChanges } from "./transition.ts";
@@ -39,7 +39,7 @@ const cases: Record<string, [steps: string[], orders: object | null, movesAt: st
 };
 
 function play(graph, origin, orders: object | null) {
-  const state = stateOf({ ...blankRun(origin), id: 1 }, []);
+  const state = stateOf(runRecord({ ...origin, id: 1 }), []);
   let movedAt = null;
   function apply(event) {
     const { changes, effects, plan } = decide(graph, state, { ...event, at: 0 });

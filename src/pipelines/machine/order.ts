@@ -10,7 +10,6 @@ import {
   blockersOf,
   enqueue,
   finish,
-  idle,
   isComplete,
   isOpen,
   leaveOut,
@@ -39,8 +38,7 @@ export function advance(t: Transition): void {
 export function enterBranch(t: Transition, id: string, block: string): void {
   const { timeoutMs, blocks } = t.definition(id);
   const deadline = timeoutMs === null ? null : t.now + timeoutMs;
-  t.set(id, {
-    ...idle,
+  t.setIdle(id, {
     status: "running",
     startedAt: t.step(id).startedAt ?? t.now,
     branch: block,
@@ -103,6 +101,6 @@ function concludeBranch(t: Transition, id: string, block: string): void {
 function concludeHandler(t: Transition, id: string): void {
   const recovered = t.definition(id).onError === "recover" && blockersOf(t, id, handlerBlock).length === 0;
   if (recovered) t.log("info", id, "Recovered: its handler succeeded, so the run goes on.");
-  t.set(id, { ...idle, recovered, note: recovered ? "Recovered by its handler" : null });
+  t.setIdle(id, { recovered, note: recovered ? "Recovered by its handler" : null });
   settle(t, id);
 }

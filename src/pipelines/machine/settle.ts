@@ -5,16 +5,6 @@ import { blockKey, membersOf, nestedIn, nodeOf } from "./graph.ts";
 import type { StepState } from "./state.ts";
 import type { Transition } from "./transition.ts";
 
-/** Nothing is asked of a worker or a timer. */
-export const idle = {
-  readyAt: null,
-  worker: null,
-  abort: null,
-  wakeAt: null,
-  wait: null,
-  deadline: null,
-} as const;
-
 /** Whether the steps after it may go on. */
 export function passes(step: StepState, definition: StepDefinition): boolean {
   if (step.status !== "failed") return hasSucceeded(step.status) || step.status === "skipped";
@@ -29,7 +19,7 @@ export function closeAttempt(t: Transition, id: string, status: AttemptStatus): 
 }
 
 export function finish(t: Transition, id: string, status: StepStatus, note: string | null = null): void {
-  t.set(id, { ...idle, status, note, endedAt: t.step(id).startedAt === null ? null : t.now });
+  t.setIdle(id, { status, note, endedAt: t.step(id).startedAt === null ? null : t.now });
   settle(t, id);
 }
 
@@ -83,5 +73,5 @@ export function blockersOf(t: Transition, parentStep: string | null, block: stri
 
 export function enqueue(t: Transition, id: string): void {
   const { runsOn = null } = t.definition(id);
-  t.set(id, { ...idle, status: "queued", note: null, readyAt: t.now, runsOn });
+  t.setIdle(id, { status: "queued", note: null, readyAt: t.now, runsOn });
 }

@@ -198,7 +198,7 @@ export interface Orders {
 export interface RunState {
   run: RunRecord;
   steps: Map<string, StepState>;
-  /** How many steps have each of `labelsOf`. Never stored: it lets a transition avoid visiting every step. */
+  /** How many steps have each `Label`. Never stored: it lets a transition avoid visiting every step. */
   tally: Map<string, number>;
   /** For an item or a script, the run that it is part of. */
   outer: { graph: Graph; state: RunState } | null;
@@ -216,6 +216,10 @@ export function addTotals(a: Totals, b: Totals, sign: 1 | -1 = 1): Totals {
     rowsRejected: a.rowsRejected + sign * b.rowsRejected,
     bytesRead: a.bytesRead + sign * b.bytesRead,
   };
+}
+
+export function isNothing({ rowsRead, rowsWritten, rowsRejected, bytesRead }: Totals): boolean {
+  return rowsRead === 0 && rowsWritten === 0 && rowsRejected === 0 && bytesRead === 0;
 }
 
 export function runName(run: Pick<RunRecord, "id" | "namePrefix">): string {

@@ -14,19 +14,29 @@ export function awaitsItsTurn(step: StepState): boolean {
   return step.flow === "open" && step.wait === null && step.status !== "suspended" && !isWorking(step);
 }
 
-function labelsOf(step: StepState): Label[] {
-  if (step.flow !== "open") return [];
-  const labels: Label[] = [`open:${blockKey(step.parentStep, step.block)}`];
-  if (isWorking(step)) labels.push("working");
-  if (step.wait?.for === "time") labels.push("watching");
-  if (step.wait?.for === "retry") labels.push("resting");
-  if (step.status === "suspended") labels.push("suspended");
-  return labels;
+const tests: [Label, (step: StepState) => boolean][] = [
+  ["working", isWorking],
+  ["watching", (step) => step.wait?.for === "time"],
+  ["resting", (step) => step.wait?.for === "retry"],
+  ["suspended", (step) => step.status === "suspended"],
+];
+
+/** Only steps that are open are counted: in their block, and under each label whose test they pass. */
+export function recount(tally: Map<string, number>, before?: StepState, after?: StepState): void {
+  const was = before?.flow === "open" ? before : undefined;
+  const is = after?.flow === "open" ? after : undefined;
+  if (was?.block !== is?.block || was?.parentStep !== is?.parentStep) {
+    if (was) add(tally, `open:${blockKey(was.parentStep, was.block)}`, -1);
+    if (is) add(tally, `open:${blockKey(is.parentStep, is.block)}`, 1);
+  }
+  for (const [label, holds] of tests) {
+    const change = (is && holds(is) ? 1 : 0) - (was && holds(was) ? 1 : 0);
+    if (change !== 0) add(tally, label, change);
+  }
 }
 
-export function recount(tally: Map<string, number>, before?: StepState, after?: StepState): void {
-  for (const label of before ? labelsOf(before) : []) tally.set(label, (tally.get(label) ?? 0) - 1);
-  for (const label of after ? labelsOf(after) : []) tally.set(label, (tally.get(label) ?? 0) + 1);
+function add(tally: Map<string, number>, label: Label, change: number): void {
+  tally.set(label, (tally.get(label) ?? 0) + change);
 }
 
 export function stateOf(run: RunRecord, steps: StepState[]): RunState {

@@ -3,8 +3,11 @@ import type { StepDefinition } from "../../workspace/definition.ts";
 import type { LogLevel } from "../status.ts";
 import type { Activity, AttemptStart, AttemptUpdate, Changes, Effect } from "./events.ts";
 import { type Graph, nodeOf } from "./graph.ts";
-import { addTotals, noTotals, type RunRecord, type RunState, type StepState } from "./state.ts";
+import { runRecord, stepState } from "./records.ts";
+import { addTotals, isNothing, noTotals, type RunRecord, type RunState, type StepState } from "./state.ts";
 import { type Label, recount } from "./tally.ts";
+
+const idle = { readyAt: null, worker: null, abort: null, wakeAt: null, wait: null, deadline: null } as const;
 
 /** The changes that one event makes, laid over a state that is itself left alone. */
 export class Transition {
@@ -56,17 +59,23 @@ export class Transition {
   }
 
   setRun(patch: Partial<RunRecord>): void {
-    if (differs(this.run, patch)) this.run = { ...this.run, ...patch };
+    if (differs(this.run, patch)) this.run = Object.assign(runRecord(this.run), patch);
   }
 
   set(id: string, patch: Partial<StepState>): void {
     const step = this.step(id);
-    if (differs(step, patch)) this.put({ ...step, ...patch });
+    if (differs(step, patch)) this.#replace(step, Object.assign(stepState(id, step), patch));
+  }
+
+  /** Likewise, and leaves the step with nothing asked of a worker or a timer but what the patch asks. */
+  setIdle(id: string, patch: Partial<StepState>): void {
+    const step = this.step(id);
+    const next = Object.assign(stepState(id, step), idle, patch);
+    if (differs(step, patch) || differs(step, idle)) this.#replace(step, next);
   }
 
   put(step: StepState): void {
-    this.#account(this.find(step.stepId), step);
-    this.#steps.set(step.stepId, step);
+    this.#replace(this.find(step.stepId), step);
   }
 
   remove(id: string): void {
@@ -80,11 +89,8 @@ export class Transition {
   }
 
   updateAttempt(id: string, update: AttemptUpdate): void {
-    this.#updatedAttempts.set(id, {
-      ...this.#updatedAttempts.get(id),
-      ...update,
-      number: this.step(id).attempts,
-    });
+    const number = this.step(id).attempts;
+    this.#updatedAttempts.set(id, Object.assign(this.#updatedAttempts.get(id) ?? {}, update, { number }));
   }
 
   log(level: LogLevel, stepId: string | null, message: string, actor: string | null = null): void {
@@ -100,7 +106,7 @@ export class Transition {
   changes(): Changes | null {
     if (this.run === this.before.run && this.#steps.size === 0 && this.#activity.length === 0) return null;
     return {
-      run: { ...this.run, revision: this.revision, updatedAt: this.now },
+      run: Object.assign(runRecord(this.run), { revision: this.revision, updatedAt: this.now }),
       steps: [...this.#steps.values()],
       removedSteps: this.#removed,
       startedAttempts: this.#startedAttempts,
@@ -109,11 +115,16 @@ export class Transition {
     };
   }
 
+  #replace(before: StepState | undefined, after: StepState): void {
+    this.#account(before, after);
+    this.#steps.set(after.stepId, after);
+  }
+
   /** Keeps the tally, and the run's totals as the sum of its steps'. */
   #account(before: StepState | undefined, after: StepState | undefined): void {
     recount(this.#tally, before, after);
     const added = addTotals(after ?? noTotals, before ?? noTotals, -1);
-    if (differs(noTotals, added)) this.setRun(addTotals(this.run, added));
+    if (!isNothing(added)) this.setRun(addTotals(this.run, added));
   }
 }
 

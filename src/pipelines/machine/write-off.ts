@@ -5,7 +5,7 @@ import { allSteps } from "../../workspace/all-steps.ts";
 import { hasSucceeded } from "../status.ts";
 import { end } from "./ending.ts";
 import { handlerBlock, nodeOf } from "./graph.ts";
-import { closeAttempt, idle } from "./settle.ts";
+import { closeAttempt } from "./settle.ts";
 import type { Transition } from "./transition.ts";
 
 export function writeOff(t: Transition, takenAt: string, withItemsToDo: string[]): void {
@@ -29,7 +29,7 @@ export function writeOff(t: Transition, takenAt: string, withItemsToDo: string[]
     t.set(id, { fault });
     closeAttempt(t, id, "interrupted");
     const status = hasBegun ? "stopped" : "not-run";
-    t.set(id, { ...idle, status, flow: "block", note: null, endedAt: hasBegun ? t.now : null });
+    t.setIdle(id, { status, flow: "block", note: null, endedAt: hasBegun ? t.now : null });
   }
   const { activeMs, activeSince } = t.run;
   t.setRun({

@@ -10,20 +10,9 @@ import { planSchema, type Run, runSchema } from "../views.ts";
 import { continueOptions, runId, wait } from "./inputs.ts";
 
 const operation = operationsUsing<RunServices>();
-/** The most that a timer can hold. */
-const longestWaitMs = 2 ** 31 - 1;
 
 async function answer(id: number, waitMs: number | undefined, context: Call & RunServices): Promise<Run> {
-  if (waitMs) {
-    const patience = new AbortController();
-    const giveUp = (): void => patience.abort();
-    const timer = setTimeout(giveUp, Math.min(waitMs, longestWaitMs));
-    context.signal.addEventListener("abort", giveUp);
-    await context.runner.follow(id, patience.signal).finally(() => {
-      clearTimeout(timer);
-      context.signal.removeEventListener("abort", giveUp);
-    });
-  }
+  if (waitMs) await context.runner.follow(id, context.signal, waitMs);
   return showRun(context, id);
 }
 

@@ -69,20 +69,31 @@ export async function claimSteps(
   return claimed;
 }
 
-/** The soonest timers of steps and runs, due or not. */
-export async function nextTimers(queries: Queries, limit: number): Promise<Timer[]> {
-  const ofSteps = queries
+const stepTimers = prepared((queries, { limit }: { limit: number }) =>
+  queries
     .selectFrom("steps")
     .select(["runId", "stepId", "wakeAt"])
-    .where("wakeAt", "is not", null);
-  const ofRuns = queries.selectFrom("runs").select(["id as runId", "wakeAt"]).where("wakeAt", "is not", null);
-  const timers = [
-    ...(await ofSteps.orderBy("wakeAt").limit(limit).execute()),
-    ...(await ofRuns.orderBy("wakeAt").limit(limit).execute()),
-  ];
-  return timers
-    .map((timer) => ({ stepId: null, ...timer, wakeAt: timer.wakeAt ?? 0 }))
-    .sort((a, b) => a.wakeAt - b.wakeAt);
+    .where("wakeAt", "is not", null)
+    .orderBy("wakeAt")
+    .limit(limit)
+    .$narrowType<{ wakeAt: number }>(),
+);
+
+const runTimers = prepared((queries, { limit }: { limit: number }) =>
+  queries
+    .selectFrom("runs")
+    .select(["id as runId", sql<null>`null`.as("stepId"), "wakeAt"])
+    .where("wakeAt", "is not", null)
+    .orderBy("wakeAt")
+    .limit(limit)
+    .$narrowType<{ wakeAt: number }>(),
+);
+
+/** The soonest timers of steps and runs, due or not. */
+export async function nextTimers(queries: Queries, limit: number): Promise<Timer[]> {
+  const { rows: ofSteps } = await stepTimers(queries, { limit });
+  const { rows: ofRuns } = await runTimers(queries, { limit });
+  return [...ofSteps, ...ofRuns].sort((a, b) => a.wakeAt - b.wakeAt);
 }
 
 /** Fires those that are due, and says how long it is until the next one is. */
@@ -98,15 +109,15 @@ export async function fireTimers(queries: Queries, transact: Transact): Promise<
   return 0;
 }
 
-export function claimsOf(
+const stepsHeldBy = prepared((queries, { worker }: { worker: string }) =>
+  queries.selectFrom("steps").select(["runId", "stepId", "attempts", "abort"]).where("worker", "=", worker),
+);
+
+export async function claimsOf(
   queries: Queries,
   worker: string,
 ): Promise<{ runId: number; stepId: string; attempts: number; abort: string | null }[]> {
-  return queries
-    .selectFrom("steps")
-    .select(["runId", "stepId", "attempts", "abort"])
-    .where("worker", "=", worker)
-    .execute();
+  return (await stepsHeldBy(queries, { worker })).rows;
 }
 
 export async function interruptClaims(ledger: Ledger, worker: string): Promise<void> {

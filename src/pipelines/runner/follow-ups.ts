@@ -6,6 +6,7 @@ import { asCause } from "../machine/scope.ts";
 import { type RunRecord, runName } from "../machine/state.ts";
 import type { Ledger } from "./ledger.ts";
 import { occasionOf, type RunRequest, topLevelOrigin } from "./origins.ts";
+import { submit } from "./slots.ts";
 
 /** Part of the commit that ends the run, so that it happens exactly once, whichever process that is in. */
 export async function startFollowUp(ledger: Ledger, ended: RunRecord, pipeline: string): Promise<void> {
@@ -26,7 +27,7 @@ export async function startFollowUp(ledger: Ledger, ended: RunRecord, pipeline: 
   try {
     const version = await findPipeline(ledger.queries, pipeline, "all", ended.project);
     const origin = await topLevelOrigin(ledger.queries, version, request, ledger.now);
-    const name = runName({ ...origin, id: await ledger.create(origin) });
+    const name = runName({ ...origin, id: await submit(ledger, origin) });
     await ledger.apply(ended.id, { type: "noted", level: "info", message: `Followed up by ${name}.` });
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;

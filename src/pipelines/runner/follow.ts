@@ -1,13 +1,14 @@
 import type { Database } from "../../database/database.ts";
 import { prepared } from "../../database/prepared.ts";
 import { Wakeups } from "../../database/wakeups.ts";
-import { hasEnded } from "../status.ts";
+import { isAtRest, restTopic } from "../status.ts";
 import { holdersOf } from "./slots.ts";
 
 export interface Follower {
   database: Database;
   signal: AbortSignal | undefined;
-  isOver(): boolean;
+  /** How much longer it wants to wait. */
+  patienceMs(): number;
   /** Whether no process, this one included, is seeing a top-level run through. */
   isAbandoned(rootId: number): Promise<boolean>;
   attend(rootId: number): Promise<void>;
@@ -23,17 +24,16 @@ const standingOf = prepared((queries, { runId }: { runId: number }) =>
 /** Waits until a run has ended or has only an operator to wait for, and does the work that nobody else will. */
 export async function follow(follower: Follower, runId: number): Promise<void> {
   const { queries, feed } = follower.database;
-  const runKey = String(runId);
-  const wakeups = new Wakeups(feed, ({ topic, key }) => key === runKey && topic === "run");
+  const wakeups = new Wakeups(feed, { topic: restTopic, key: String(runId) });
   try {
-    while (!follower.isOver()) {
+    while (follower.patienceMs() > 0) {
       const [run] = (await standingOf(queries, { runId })).rows;
-      if (!run || hasEnded(run.status) || (run.status === "suspended" && run.activeSince === null)) return;
+      if (!run || isAtRest(run)) return;
 
       const inTheWay = run.status === "queued" && (await abandonedHolder(follower, run.slotGroup));
       if (inTheWay) await follow(follower, inTheWay);
       else if (!(await follower.isAbandoned(run.rootId ?? runId)))
-        await wakeups.next(lookAgainMs, follower.signal);
+        await wakeups.next(Math.min(lookAgainMs, follower.patienceMs()), follower.signal);
       else if (run.rootId === null) await follower.attend(runId);
       // Leaving when the child has ended would interrupt its parent.
       else return await follow(follower, run.rootId);

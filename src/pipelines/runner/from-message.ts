@@ -4,6 +4,7 @@ import { findPipeline } from "../../workspace/catalog.ts";
 import type { SourceMessage } from "../machine/state.ts";
 import { topLevelOrigin } from "./origins.ts";
 import type { Runner } from "./runner.ts";
+import { submit } from "./slots.ts";
 
 type MessageRequest = SourceMessage & { pipeline: string; inputs: JsonObject };
 
@@ -27,6 +28,6 @@ export function startFromMessage(
       scheduledFor: null,
       consoleUrl: await runner.consoleUrl(),
     } as const;
-    return ledger.create(await topLevelOrigin(ledger.queries, version, request, ledger.now));
+    return submit(ledger, await topLevelOrigin(ledger.queries, version, request, ledger.now));
   });
 }

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { existsSync } from "node:fs";
 import type { DataFolder } from "../../data-folder.ts";
 import { FaultError } from "../../fault.ts";
@@ -40,10 +40,7 @@ export function jobOf({ claim, graph, state }: LoadedRun & { claim: Claim }): Jo
 }
 
 export function idempotencyKey({ run, step }: Job): string {
-  return createHash("sha256")
-    .update(`${run.nonce} ${run.id} ${step.stepId} ${step.generation}`)
-    .digest("hex")
-    .slice(0, 32);
+  return hash("sha256", `${run.nonce} ${run.id} ${step.stepId} ${step.generation}`).slice(0, 32);
 }
 
 /** The tables that a job can read, and the files of the ones that it makes. */

@@ -6,10 +6,11 @@ import type { Claimed, Ledger, Transact } from "./ledger.ts";
 import { patiently } from "./patience.ts";
 import { type Bench, perform, shutdown } from "./perform.ts";
 
+/** Whether a job's slot passes straight to the next step of its run. */
+type GoesOn = () => boolean;
+
 /** The jobs that this process has in hand, from the claim to the committed report. */
 export class Jobs {
-  /** Whether a job's slot passes straight to the next step of its run. The dispatch decides. */
-  goesOn = false;
   readonly #bench: Bench;
   readonly #transact: Transact;
   readonly #running = new Map<Job, { abort: AbortController; done: Promise<void> }>();
@@ -27,14 +28,14 @@ export class Jobs {
   }
 
   /** Does a step once its claim is on disk. Resolves when there is only the report left to commit, or no claim. */
-  start(ledger: Ledger, claimed: Claimed): Promise<void> {
+  start(ledger: Ledger, claimed: Claimed, goesOn: GoesOn = () => false): Promise<void> {
     const job = jobOf(claimed);
     this.#count(ledger, 1);
     return new Promise((onPerformed) => {
       ledger.transaction.afterRollback(onPerformed);
       ledger.transaction.afterCommit(() => {
         const abort = new AbortController();
-        this.#running.set(job, { abort, done: this.#do(job, abort.signal, onPerformed) });
+        this.#running.set(job, { abort, done: this.#do(job, abort.signal, onPerformed, goesOn) });
       });
     });
   }
@@ -67,11 +68,11 @@ export class Jobs {
     clearTimeout(timer);
   }
 
-  async #do(job: Job, signal: AbortSignal, onPerformed: () => void): Promise<void> {
+  async #do(job: Job, signal: AbortSignal, onPerformed: () => void, goesOn: GoesOn): Promise<void> {
     try {
       const report = await perform(job, this.#bench, signal).finally(onPerformed);
       // When the store cannot be written, it is the commit that is tried again, never the step.
-      await patiently(() => this.#commit(job, report), this.#shuttingDown.signal);
+      await patiently(() => this.#commit(job, report, goesOn), this.#shuttingDown.signal);
     } catch (error) {
       this.#taken--;
       this.#bench.onError(error);
@@ -80,15 +81,15 @@ export class Jobs {
     }
   }
 
-  #commit(job: Job, report: Report): Promise<void> {
+  #commit(job: Job, report: Report, goesOn: GoesOn): Promise<void> {
     const { outcome } = report;
     return this.#transact(async (ledger) => {
       this.#count(ledger, -1);
       if (outcome.kind === "wait" && outcome.memo !== undefined)
         await saveMemo(ledger.queries, job, outcome.memo);
-      if (this.goesOn) {
+      if (goesOn()) {
         const next = await ledger.reportAndGoOn(job.run.id, job.claim, report);
-        if (next) void this.start(ledger, next);
+        if (next) void this.start(ledger, next, goesOn);
       } else {
         await ledger.apply(job.run.id, { type: "reported", claim: job.claim, report });
       }

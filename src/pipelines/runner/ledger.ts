@@ -1,15 +1,15 @@
 import type { Transaction } from "../../database/group-commit.ts";
+import { nextId } from "../../database/next-id.ts";
 import type { Queries } from "../../database/schema.ts";
-import type { JsonObject } from "../../json.ts";
 import { Refusal } from "../../refusal.ts";
-import { blankRun } from "../machine/blank.ts";
 import { decide } from "../machine/decide.ts";
-import type { Changes, Claim, Effect, Happening, RepairPlan, Report } from "../machine/events.ts";
+import type { Claim, Effect, Happening, RepairPlan, Report } from "../machine/events.ts";
+import { runRecord } from "../machine/records.ts";
 import type { RunOrigin, RunRecord } from "../machine/state.ts";
 import { stateOf } from "../machine/tally.ts";
-import { applyChanges } from "../machine/transition.ts";
+import { isAtRest, restTopic } from "../status.ts";
 import type { LoadedRun, RunCache } from "./run-cache.ts";
-import { insertRun, type Stored, saveChanges } from "./save.ts";
+import { Unsaved } from "./unsaved.ts";
 
 export type EffectHandler = (ledger: Ledger, run: RunRecord, effect: Effect) => Promise<void>;
 
@@ -32,7 +32,7 @@ export class Ledger {
   readonly cache: RunCache;
   readonly now: number;
   childrenStarted = 0;
-  /** The steps that came to want a worker in this transaction. */
+  /** The steps that came to want a worker in this transaction, and were not gone on to. */
   readonly readied: ReadyStep[] = [];
   /** A stack, so that a transition's consequences are played out before anything else happens to its run. */
   readonly #effects: { loaded: LoadedRun; effect: Effect }[] = [];
@@ -51,25 +51,26 @@ export class Ledger {
     return this.cache.load(this.queries, runId);
   }
 
-  async create(origin: RunOrigin, startAt: number | null = null): Promise<number> {
-    const loaded = await this.#insert(origin);
-    await this.#apply(loaded, { type: "created", startAt });
-    return loaded.state.run.id;
-  }
-
-  /** For a run that needs no slot and no turn, and so would be admitted at once. Saves the two as one. */
-  async createAdmitted(origin: RunOrigin, previous: JsonObject | null): Promise<number> {
-    const loaded = await this.#insert(origin);
-    const stored: Stored = { run: loaded.state.run, steps: new Map() };
-    const created = this.#decide(loaded, { type: "created", startAt: null }, stored);
-    const admitted = this.#decide(loaded, { type: "admitted", previous }, stored);
-    if (created && admitted) await saveChanges(this.queries, stored, joined(created, admitted));
-    else throw new Error(`Run ${stored.run.id} could not be admitted`);
-    return stored.run.id;
+  /** The run is stored once, as it is after its creation and whatever follows at once. */
+  async create(origin: RunOrigin, startAt: number | null = null, next?: Happening): Promise<number> {
+    const run = runRecord(origin);
+    run.id = await nextId(this.queries, "runs");
+    const graph = await this.cache.graph(this.queries, run.versionId, run);
+    const loaded = { graph, state: stateOf(run, []) };
+    const unsaved = new Unsaved(loaded.state, { isNew: true });
+    this.cache.keep(loaded);
+    this.#decide(loaded, { type: "created", startAt }, unsaved);
+    if (next) this.#decide(loaded, next, unsaved);
+    await unsaved.save(this.queries);
+    return run.id;
   }
 
   async apply(runId: number, happening: Happening): Promise<LoadedRun> {
-    return this.#apply(await this.load(runId), happening);
+    const loaded = await this.load(runId);
+    const unsaved = new Unsaved(loaded.state);
+    this.#decide(loaded, happening, unsaved);
+    await unsaved.save(this.queries);
+    return loaded;
   }
 
   /**
@@ -78,16 +79,16 @@ export class Ledger {
    */
   async reportAndGoOn(runId: number, claim: Claim, report: Report): Promise<Claimed | undefined> {
     const loaded = await this.load(runId);
-    const stored: Stored = { run: loaded.state.run, steps: new Map() };
+    const unsaved = new Unsaved(loaded.state);
     const tag = loaded.state.steps.get(claim.step)?.runsOn;
-    const reported = this.#decide(loaded, { type: "reported", claim, report }, stored);
-    if (!reported) return undefined;
+    this.#decide(loaded, { type: "reported", claim, report }, unsaved);
 
     const { worker } = claim;
-    const next = this.#effects.length === 0 && this.readied.find(({ runsOn }) => runsOn === tag);
-    const claimed = next && this.#decide(loaded, { type: "claimed", step: next.stepId, worker }, stored);
-    await saveChanges(this.queries, stored, claimed ? joined(reported, claimed) : reported);
-    return next ? claimedBy(worker, loaded, next.stepId) : undefined;
+    const index = this.#effects.length > 0 ? -1 : this.readied.findIndex(({ runsOn }) => runsOn === tag);
+    const [next] = index < 0 ? [] : this.readied.splice(index, 1);
+    if (next) this.#decide(loaded, { type: "claimed", step: next.stepId, worker }, unsaved);
+    await unsaved.save(this.queries);
+    return next && claimedBy(worker, loaded, next.stepId);
   }
 
   async settle(handle: EffectHandler): Promise<void> {
@@ -100,58 +101,33 @@ export class Ledger {
     this.transaction.announce({ topic: "run", key: String(id), project });
   }
 
-  async #insert(origin: RunOrigin): Promise<LoadedRun> {
-    const run = await insertRun(this.queries, blankRun(origin));
-    const loaded = {
-      graph: await this.cache.graph(this.queries, run.versionId, run),
-      state: stateOf(run, []),
-    };
-    this.cache.keep(loaded);
-    return loaded;
+  #putToRest({ id, project }: RunRecord): void {
+    this.transaction.announce({ topic: restTopic, key: String(id), project });
+    this.transaction.afterCommit(() => this.cache.drop(id));
   }
 
-  async #apply(loaded: LoadedRun, happening: Happening): Promise<LoadedRun> {
-    const stored: Stored = { run: loaded.state.run, steps: new Map() };
-    const changes = this.#decide(loaded, happening, stored);
-    if (changes) await saveChanges(this.queries, stored, changes);
-    return loaded;
-  }
-
-  /** Brings the run in memory up to date, and notes in `stored` what that replaces. */
-  #decide(loaded: LoadedRun, happening: Happening, stored: Stored): Changes | null {
+  #decide(loaded: LoadedRun, happening: Happening, unsaved: Unsaved): void {
     const { state } = loaded;
     const runId = state.run.id;
     const { changes, effects, plan } = decide(loaded.graph, state, { at: this.now, ...happening });
     if (plan) refuseIfBlocked(plan);
     for (const effect of effects.reverse()) this.#effects.push({ loaded, effect });
-    if (!changes) return null;
+    if (!changes) return;
 
     this.transaction.afterRollback(() => this.cache.drop(runId));
     for (const { stepId, readyAt, runsOn } of changes.steps) {
-      const old = state.steps.get(stepId);
-      if (!stored.steps.has(stepId)) stored.steps.set(stepId, old);
-      if (readyAt !== null && readyAt !== old?.readyAt) this.readied.push({ runId, stepId, runsOn });
+      if (readyAt !== null && readyAt !== state.steps.get(stepId)?.readyAt)
+        this.readied.push({ runId, stepId, runsOn });
     }
-    applyChanges(state, changes);
+    if (isAtRest(changes.run) && !isAtRest(state.run)) this.#putToRest(state.run);
+    unsaved.apply(changes);
     if (happening.type === "continue") loaded.graph = happening.repair.version?.graph ?? loaded.graph;
     this.announce(state.run);
-    return changes;
   }
 }
 
 export function claimedBy(worker: string, { graph, state }: LoadedRun, step: string): Claimed {
   return { graph, state, claim: { step, attempt: state.steps.get(step)?.attempts ?? 0, worker } };
-}
-
-function joined(first: Changes, second: Changes): Changes {
-  return {
-    run: second.run,
-    steps: [...new Map([...first.steps, ...second.steps].map((step) => [step.stepId, step])).values()],
-    removedSteps: [...first.removedSteps, ...second.removedSteps],
-    startedAttempts: [...first.startedAttempts, ...second.startedAttempts],
-    updatedAttempts: new Map([...first.updatedAttempts, ...second.updatedAttempts]),
-    activity: [...first.activity, ...second.activity],
-  };
 }
 
 export function refuseIfBlocked({ blockers }: Pick<RepairPlan, "blockers">): void {

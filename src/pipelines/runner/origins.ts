@@ -32,6 +32,7 @@ export async function topLevelOrigin(
   now: number,
 ): Promise<RunOrigin> {
   const { label, trigger, startedBy, environment, dryRun, consoleUrl } = request;
+  const { seriesId, scheduledFor, intervalFrom, backfill } = occasionOf(request);
   return {
     project: version.project,
     pipelineId: version.pipelineId,
@@ -49,7 +50,10 @@ export async function topLevelOrigin(
     environment,
     dryRun,
     createdAt: now,
-    ...occasionOf(request),
+    seriesId,
+    scheduledFor,
+    intervalFrom,
+    backfill,
     followUps: request.followUps ?? {},
     causeId: request.causeId ?? null,
     cause: request.cause ?? null,

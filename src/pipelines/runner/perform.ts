@@ -85,7 +85,7 @@ class Turn {
     const log = new AttemptLog(file, this.#redactor, { onWrite: () => this.#writes.tell({}) });
     this.#log = log;
 
-    const resolved = resolveConfig(type, definition.config, { ...scope, secrets });
+    const resolved = resolveConfig(type, definition.config, { secrets, ...scope });
     this.#showInputs(resolved);
     const config = parseConfig(type, resolved);
     if (run.dryRun && definition.outsideEffects) {
@@ -111,11 +111,10 @@ class Turn {
         return outcome;
       case "done":
         checkOutputSize(outcome.outputs);
-        return {
-          ...outcome,
+        return Object.assign({}, outcome, {
           outputs: this.#redactor.json(outcome.outputs),
           warning: outcome.warning && this.#redactor.text(outcome.warning),
-        };
+        });
     }
   }
 

@@ -1,49 +1,70 @@
-// Records to rows and back. A field with no column of its own is kept in `control`, as JSON.
+// Records to rows and back. A field with no column of its own is kept in `control`, as JSON, unless it is blank.
+import { nothing, runRecord, stepState } from "../machine/records.ts";
 import type { RunRecord, StepState } from "../machine/state.ts";
 import type { RunsTable, StepsTable } from "../schema.ts";
 
 type Encoding = "plain" | "json" | "flag";
 type Row = Record<string, unknown>;
 
-class RowCodec<Shape extends object> {
-  readonly #columns: Partial<Record<string, Encoding>>;
+interface Field {
+  name: string;
+  /** Undefined when it has no column. */
+  encoding: Encoding | undefined;
+  blank: unknown;
+}
 
-  constructor(columns: { [Key in keyof Shape & string]?: Encoding }) {
-    this.#columns = columns;
+export function jsonText(value: unknown): string {
+  return value === nothing ? "{}" : JSON.stringify(value);
+}
+
+/** Every record is made by `whole`, and so has the same fields in the same order. */
+class RowCodec<Shape extends object> {
+  readonly #whole: (given: Shape) => Shape;
+  readonly #fields: Field[];
+
+  constructor(whole: (given: Shape) => Shape, columns: { [Key in keyof Shape & string]?: Encoding }) {
+    this.#whole = whole;
+    this.#fields = Object.entries(whole({} as Shape)).map(([name, blank]) => ({
+      name,
+      encoding: columns[name as keyof typeof columns],
+      blank,
+    }));
   }
 
   /** Given the record as it was, only the columns that differ: values are immutable, and some are large. */
   encode(record: Shape, before?: Shape): Row {
+    const values = Object.values(record);
+    const old = before && Object.values(before);
     const row: Row = {};
     let controlChanged = false;
-    for (const key in record) {
-      const value = record[key];
-      if (before && before[key] === value) continue;
-      const encoding = this.#columns[key];
+    this.#fields.forEach(({ name, encoding }, index) => {
+      const value = values[index];
+      if (old && old[index] === value) return;
       if (!encoding) controlChanged = true;
-      else if (encoding === "plain" || value === null) row[key] = value;
-      else row[key] = encoding === "flag" ? Number(value) : JSON.stringify(value);
-    }
-    if (controlChanged) {
-      const control: Row = {};
-      for (const key in record) if (!this.#columns[key]) control[key] = record[key];
-      row.control = JSON.stringify(control);
-    }
+      else if (encoding === "plain" || value === null) row[name] = value;
+      else row[name] = encoding === "flag" ? Number(value) : jsonText(value);
+    });
+    if (controlChanged) row.control = this.#control(values);
     return row;
   }
 
   decode(row: Row & { control: string }): Shape {
-    const record = JSON.parse(row.control);
-    for (const [key, encoding] of Object.entries(this.#columns)) {
-      const value = row[key];
-      record[key] =
-        encoding === "plain" || value === null
-          ? value
-          : encoding === "flag"
-            ? value === 1
-            : JSON.parse(String(value));
+    const given = JSON.parse(row.control);
+    for (const { name, encoding } of this.#fields) {
+      if (!encoding) continue;
+      const value = row[name];
+      if (encoding === "plain" || value === null) given[name] = value;
+      else given[name] = encoding === "flag" ? value === 1 : JSON.parse(String(value));
     }
-    return record;
+    return this.#whole(given);
+  }
+
+  #control(values: unknown[]): string {
+    const control: Row = {};
+    this.#fields.forEach(({ name, encoding, blank }, index) => {
+      if (!encoding && values[index] !== blank) control[name] = values[index];
+    });
+    return JSON.stringify(control);
   }
 }
 
@@ -54,7 +75,7 @@ const totals = {
   bytesRead: "plain",
 } as const;
 
-export const runCodec = new RowCodec<RunRecord>({
+export const runCodec = new RowCodec<RunRecord>(runRecord, {
   ...totals,
   id: "plain",
   revision: "plain",
@@ -98,7 +119,7 @@ export const runCodec = new RowCodec<RunRecord>({
   wakeAt: "plain",
 } satisfies Record<Exclude<keyof RunsTable, "control" | "faultCode">, Encoding>);
 
-export const stepCodec = new RowCodec<StepState>({
+export const stepCodec = new RowCodec<StepState>((step) => stepState(step.stepId, step), {
   ...totals,
   stepId: "plain",
   position: "plain",

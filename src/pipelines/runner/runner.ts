@@ -87,10 +87,11 @@ export class Runner {
   }
 
   /** Resolves once the run has ended or has only an operator to wait for. If nobody attends it, this process does. */
-  follow(runId: number, signal?: AbortSignal): Promise<void> {
+  follow(runId: number, signal?: AbortSignal, atMostMs = Infinity): Promise<void> {
+    const deadline = performance.now() + atMostMs;
     const follower: Follower = {
       database: this.#database,
-      isOver: () => signal?.aborted || this.#closing.signal.aborted,
+      patienceMs: () => (signal?.aborted || this.#closing.signal.aborted ? 0 : deadline - performance.now()),
       signal,
       isAbandoned: async (rootId) => {
         if (this.#post?.runId === null || this.#post?.runId === rootId) return false;

@@ -1,22 +1,12 @@
+// Writes what has changed in a run.
 import type { Insertable, Updateable } from "kysely";
 import { insertRows, prepared } from "../../database/prepared.ts";
 import type { Queries } from "../../database/schema.ts";
-import { together } from "../../database/together.ts";
 import type { Changes } from "../machine/events.ts";
 import type { RunRecord, StepState } from "../machine/state.ts";
 import type { AttemptsTable, RunsTable, StepsTable } from "../schema.ts";
 import type { StepKey } from "./items.ts";
-import { runCodec, stepCodec } from "./rows.ts";
-
-/** A run as the store has it, with those of its steps that are about to change. */
-export interface Stored {
-  run: RunRecord;
-  steps: Map<string, StepState | undefined>;
-}
-
-const addRun = prepared((queries, row: Insertable<RunsTable>) =>
-  queries.insertInto("runs").values(row).returning("id"),
-);
+import { jsonText, runCodec, stepCodec } from "./rows.ts";
 
 const updateRun = prepared(
   (queries, { runId, decidedOn, ...columns }: Updateable<RunsTable> & { runId: number; decidedOn: number }) =>
@@ -38,70 +28,72 @@ const updateAttempt = prepared(
       .where((row) => row.and({ runId, stepId, number })),
 );
 
-export async function insertRun(queries: Queries, run: Omit<RunRecord, "id">): Promise<RunRecord> {
-  const [added] = (await addRun(queries, runCodec.encode(run as RunRecord) as Insertable<RunsTable>)).rows;
-  if (!added) throw new Error("The store gave a new run no id");
-  return { ...run, id: added.id };
+/** It lands only on the revision that it was decided on. */
+export async function saveRun(
+  queries: Queries,
+  run: RunRecord,
+  stored: RunRecord | undefined,
+): Promise<void> {
+  const row = runCodec.encode(run, stored);
+  if (run.fault !== stored?.fault) row.faultCode = run.fault?.code ?? null;
+  if (!stored) return insertRows(queries, "runs", [row as Insertable<RunsTable>]);
+  const { numAffectedRows } = await updateRun(
+    queries,
+    Object.assign(row, { runId: run.id, decidedOn: stored.revision }),
+  );
+  if (numAffectedRows !== 1n) throw new Error(`Run ${run.id} changed in the middle of a transition`);
 }
 
-/** Writes one transition. It lands only on the revision that it was decided on. */
-export async function saveChanges(queries: Queries, before: Stored, changes: Changes): Promise<void> {
-  const runId = before.run.id;
-  const activity = changes.activity.map((entry) => ({ runId, ...entry }));
-  await together(queries, [
-    () => saveRun(queries, before, changes),
-    () => saveSteps(queries, before, changes),
-    () => saveAttempts(queries, runId, changes),
-    () => insertRows(queries, "activity", activity),
-  ]);
-}
-
-async function saveRun(queries: Queries, before: Stored, changes: Changes): Promise<void> {
-  const { id: runId, revision: decidedOn, fault } = before.run;
-  const columns = runCodec.encode(changes.run, before.run);
-  if (changes.run.fault !== fault) columns.faultCode = changes.run.fault?.code ?? null;
-  const { numAffectedRows } = await updateRun(queries, Object.assign(columns, { runId, decidedOn }));
-  if (numAffectedRows !== 1n) throw new Error(`Run ${runId} changed in the middle of a transition`);
-}
-
-async function saveSteps(queries: Queries, before: Stored, changes: Changes): Promise<void> {
-  const runId = before.run.id;
-  for (const stepId of changes.removedSteps) {
-    await queries.deleteFrom("steps").where("runId", "=", runId).where("stepId", "=", stepId).execute();
-  }
+export async function saveSteps(
+  queries: Queries,
+  runId: number,
+  steps: Map<string, StepState>,
+  storedSteps: Map<string, StepState | undefined>,
+): Promise<void> {
   const added: Insertable<StepsTable>[] = [];
-  for (const step of changes.steps) {
-    const old = before.steps.get(step.stepId);
-    const columns = stepCodec.encode(step, old);
-    if (Object.keys(columns).length === 0) continue;
+  for (const [stepId, stored] of storedSteps) {
+    const step = steps.get(stepId);
+    if (!step) {
+      await queries.deleteFrom("steps").where("runId", "=", runId).where("stepId", "=", stepId).execute();
+      continue;
+    }
+    const row = stepCodec.encode(step, stored);
+    if (Object.keys(row).length === 0) continue;
     // Progress belongs to one worker's turn.
-    if ("worker" in columns) columns.progress = null;
-    const row = Object.assign(columns, { runId, stepId: step.stepId });
-    if (old) await updateStep(queries, row);
+    if (stored && "worker" in row) row.progress = null;
+    row.runId = runId;
+    row.stepId = stepId;
+    if (stored) await updateStep(queries, row as unknown as StepKey);
     else added.push(row as Insertable<StepsTable>);
   }
-  await insertRows(queries, "steps", added);
+  if (added.length > 0) await insertRows(queries, "steps", added);
 }
 
-async function saveAttempts(queries: Queries, runId: number, changes: Changes): Promise<void> {
-  const started = changes.startedAttempts.map((attempt) => ({
-    runId,
-    status: "running" as const,
-    ...attempt,
-  }));
-  await insertRows(queries, "attempts", started);
-  for (const [stepId, update] of changes.updatedAttempts) {
-    const { number, status, endedAt, inputs, details, outputs, fault } = update;
-    await updateAttempt(queries, {
-      runId,
-      stepId,
-      number,
-      status,
-      endedAt,
-      inputs: inputs && JSON.stringify(inputs),
-      details: details && JSON.stringify(details),
-      outputs: outputs && JSON.stringify(outputs),
-      fault: fault && JSON.stringify(fault),
-    });
+export async function saveAttempts(queries: Queries, runId: number, changes: Changes[]): Promise<void> {
+  for (const { startedAttempts, updatedAttempts } of changes) {
+    for (const attempt of startedAttempts)
+      await insertRows(queries, "attempts", [{ runId, status: "running", ...attempt }]);
+    for (const [stepId, { number, status, endedAt, inputs, details, outputs, fault }] of updatedAttempts) {
+      await updateAttempt(queries, {
+        runId,
+        stepId,
+        number,
+        status,
+        endedAt,
+        inputs: inputs && jsonText(inputs),
+        details: details && jsonText(details),
+        outputs: outputs && jsonText(outputs),
+        fault: fault && jsonText(fault),
+      });
+    }
   }
+}
+
+export function saveActivity(queries: Queries, runId: number, changes: Changes[]): Promise<void> {
+  const rows = [];
+  for (const { activity } of changes) {
+    for (const { at, stepId, attempt, level, message, actor } of activity)
+      rows.push({ runId, at, stepId, attempt, level, message, actor });
+  }
+  return insertRows(queries, "activity", rows);
 }

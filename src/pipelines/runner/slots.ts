@@ -1,6 +1,7 @@
 import { type SqlBool, sql } from "kysely";
 import { prepared } from "../../database/prepared.ts";
 import type { Queries } from "../../database/schema.ts";
+import type { RunOrigin } from "../machine/state.ts";
 import type { Ledger } from "./ledger.ts";
 import { previousOf } from "./previous.ts";
 
@@ -29,6 +30,18 @@ const holders = prepared((queries, { slotGroup }: { slotGroup: string }) =>
     .where("status", "in", ["running", "stopping", "suspended"])
     .where("holdsSlot", "=", 1),
 );
+
+/** Makes a top-level run. One that has nothing to wait for is admitted in the same write. */
+export async function submit(
+  ledger: Ledger,
+  origin: RunOrigin,
+  startAt: number | null = null,
+): Promise<number> {
+  const { slotLimit, takesTurns, skip, pipelineId, environment, seriesId, message } = origin;
+  if (startAt !== null || slotLimit !== null || takesTurns || skip) return ledger.create(origin, startAt);
+  const line = { pipelineId, environment, seriesId, message: message && JSON.stringify(message) };
+  return ledger.create(origin, null, { type: "admitted", previous: await previousOf(ledger.queries, line) });
+}
 
 /** Admits queued runs, oldest first, while there is room. Slots are counted afresh, so none can leak. */
 export async function shareSlots(ledger: Ledger, slotGroup: string): Promise<void> {

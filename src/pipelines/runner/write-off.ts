@@ -2,7 +2,7 @@
 import type { Queries } from "../../database/schema.ts";
 import { decide } from "../machine/decide.ts";
 import { RunCache } from "./run-cache.ts";
-import { saveChanges } from "./save.ts";
+import { Unsaved } from "./unsaved.ts";
 
 /** Counts the top-level runs. One whose time to start has yet to come cannot have run, and stays. */
 export async function writeOffRuns(queries: Queries, takenAt: string, now: number): Promise<number> {
@@ -18,7 +18,9 @@ export async function writeOffRuns(queries: Queries, takenAt: string, now: numbe
     const { graph, state } = await cache.read(queries, id);
     const withItemsToDo = await stepsWithItemsToDo(queries, id);
     const { changes } = decide(graph, state, { type: "written-off", takenAt, withItemsToDo, at: now });
-    if (changes) await saveChanges(queries, state, changes);
+    const unsaved = new Unsaved(state);
+    if (changes) unsaved.apply(changes);
+    await unsaved.save(queries);
     await queries.updateTable("items").set({ state: "failed" }).where("childId", "=", id).execute();
   }
   return doubtful.filter(({ rootId }) => rootId === null).length;

@@ -1,10 +1,10 @@
 import { Refusal } from "../../../refusal.ts";
 import { didYouMean } from "../../../workspace/nearest.ts";
 import type { RunStatus } from "../../status.ts";
-import { blankStep } from "../blank.ts";
 import type { Repair, RepairPlan } from "../events.ts";
 import { nestedIn } from "../graph.ts";
 import { noteTakenMarks } from "../marks.ts";
+import { stepState } from "../records.ts";
 import { openBlock } from "../settle.ts";
 import { everyEffect, runName } from "../state.ts";
 import type { Transition } from "../transition.ts";
@@ -65,7 +65,7 @@ function switchVersion(t: Transition, { id, graph }: NonNullable<Repair["version
   for (const [stepId, node] of graph.nodes) {
     const { position, type, needs, parentStep, block } = node;
     if (t.find(stepId)) t.set(stepId, { position, type, needs, parentStep, block });
-    else t.put({ ...blankStep(stepId, node), attempts: t.run.retiredAttempts[stepId] ?? 0 });
+    else t.put({ ...stepState(stepId, node), attempts: t.run.retiredAttempts[stepId] ?? 0 });
   }
   return removed;
 }

@@ -1,9 +1,9 @@
 // Carries out the verdicts on a run's steps.
 import { hasSucceeded } from "../../status.ts";
-import { blankStep } from "../blank.ts";
 import type { Repair, Resumption } from "../events.ts";
 import { type Graph, nestedIn, nodeOf } from "../graph.ts";
-import { closeAttempt, idle, leaveOut, openBlock } from "../settle.ts";
+import { stepState } from "../records.ts";
+import { closeAttempt, leaveOut, openBlock } from "../settle.ts";
 import { everyEffect, type Orders } from "../state.ts";
 import { isWorking } from "../tally.ts";
 import type { Transition } from "../transition.ts";
@@ -95,15 +95,14 @@ export class Reset {
     this.#letGo(id);
     const { attempts, generation, status } = t.step(id);
     if (hasSucceeded(status)) t.effects.push({ type: "forget", step: id });
-    t.put({ ...blankStep(id, nodeOf(t.graph, id)), attempts, generation: generation + 1 });
+    t.put({ ...stepState(id, nodeOf(t.graph, id)), attempts, generation: generation + 1 });
   }
 
   /** What its children finished stays with it, and still counts in the totals. */
   #skip(id: string): void {
     const note = `Skipped by ${this.#repair.by}`;
     this.#letGo(id, "stop-children");
-    this.#t.set(id, {
-      ...idle,
+    this.#t.setIdle(id, {
       status: "skipped",
       flow: "open",
       note,
@@ -117,8 +116,7 @@ export class Reset {
     const t = this.#t;
     const times = { startedAt: null, endedAt: null };
     const flags = { recovered: false, paused: false };
-    t.set(id, {
-      ...idle,
+    t.setIdle(id, {
       ...times,
       ...flags,
       status: "pending",
