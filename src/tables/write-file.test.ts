@@ -79,6 +79,14 @@ test("Parquet files of different types are put together without rounding, or not
   await expect(add("0.1::double")).rejects.toMatchObject(fault("different-columns", /"n" as double instead/));
 });
 
+test("a Parquet file whose decimals would be rounded is refused", async () => {
+  const { table, read } = await start();
+  const bytes = await readFile(await table("select 1::decimal(38,0) as n"), "latin1");
+  // In the file's schema, the precision 38 becomes 39.
+  const wider = Buffer.from(bytes.replaceAll("\x15\x4c", "\x15\x4e"), "latin1");
+  await expect(read({ "in.parquet": wider })).rejects.toMatchObject(fault("limit", /"n" of in.parquet/));
+});
+
 test("JSON keeps every digit", async () => {
   const { save, contentOf } = await start();
   await save("select 9007199254740993 as id, 19.90 as amount, {list: [1.10]} as nested", "out.jsonl");

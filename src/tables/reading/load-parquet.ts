@@ -1,6 +1,8 @@
 import { FaultError } from "../../fault.ts";
 import { inCommonTypes } from "../common-types.ts";
+import { mostDigits } from "../decimals.ts";
 import { QueryError, type Session } from "../session.ts";
+import { fileList } from "../sql-text.ts";
 import { openTable, saveTable, type Table } from "../table-file.ts";
 import { differentColumns } from "./csv-source.ts";
 import type { Loaded, Targets } from "./load-text.ts";
@@ -19,8 +21,18 @@ export async function loadParquet(session: Session, files: InputFile[], targets:
   return { rows, rejected: 0, dialect: {} };
 }
 
-export function openParquet(session: Session, file: InputFile): Promise<Table> {
-  return openTable(session, file.path).catch(unreadable([file]));
+export async function openParquet(session: Session, file: InputFile): Promise<Table> {
+  const table = await openTable(session, file.path).catch(unreadable([file]));
+  if (!table.columns.some(({ type }) => String(type).includes("DOUBLE"))) return table;
+  // DuckDB takes a longer decimal for a double.
+  const [long] = await session.all<{ name: string }>(
+    `select name from parquet_schema(${fileList([file.path])}) where precision > ${mostDigits} limit 1`,
+  );
+  if (!long) return table;
+  throw new FaultError(
+    "limit",
+    `The column "${long.name}" of ${file.name} is a decimal of more than ${mostDigits} digits, and would be rounded. Have it exported as text, or with fewer digits.`,
+  );
 }
 
 function unreadable(files: InputFile[]): (error: unknown) => never {
