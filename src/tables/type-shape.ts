@@ -25,6 +25,11 @@ export function shapeOf(type: DuckDBType): TypeShape {
   return { kind: name === "VARCHAR" ? "text" : "other" };
 }
 
+/** SQL for a time in a type that DuckDB's functions take. Most refuse nanoseconds with a zone, which pandas writes. */
+export function computable(value: string, type: DuckDBType): string {
+  return String(type) === "TIMESTAMPTZ_NS" ? `${value}::timestamp_ns` : value;
+}
+
 /** A type as users see it: in the words of a read step's `columns` where there is one, else in DuckDB's. */
 export function typeName(type: DuckDBType): string {
   const { kind } = shapeOf(type);

@@ -87,6 +87,12 @@ test("a Parquet file whose decimals would be rounded is refused", async () => {
   await expect(read({ "in.parquet": wider })).rejects.toMatchObject(fault("limit", /"n" of in.parquet/));
 });
 
+test("a workbook takes nanoseconds with a zone, as pandas writes them", async () => {
+  const { save, readPaths } = await start();
+  await save("select '2024-03-14 12:00:00.123+02'::timestamptz_ns as seen, 1 as id", "out.xlsx");
+  expect((await readPaths(["out.xlsx"])).rows).toEqual([{ seen: "2024-03-14T10:00:00.123Z", id: 1 }]);
+});
+
 test("JSON keeps every digit", async () => {
   const { save, contentOf } = await start();
   await save("select 9007199254740993 as id, 19.90 as amount, {list: [1.10]} as nested", "out.jsonl");

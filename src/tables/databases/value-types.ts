@@ -23,6 +23,7 @@ const byName: Record<string, ValueType> = {
   TIMESTAMP_MS: { kind: "timestamp", scale: 3 },
   TIMESTAMP_NS: { kind: "timestamp", scale: 9 },
   "TIMESTAMP WITH TIME ZONE": { kind: "timestamptz", scale: 6 },
+  TIMESTAMPTZ_NS: { kind: "timestamptz", scale: 9 },
   INTERVAL: { kind: "interval", scale: 6 },
   UUID: { kind: "uuid" },
   BLOB: { kind: "bytes" },

@@ -4,7 +4,7 @@ import { requireColumn } from "../require-column.ts";
 import type { Session } from "../session.ts";
 import { identifier } from "../sql-text.ts";
 import type { Table } from "../table-file.ts";
-import { shapeOf, type TypeShape, typeName } from "../type-shape.ts";
+import { computable, shapeOf, type TypeShape, typeName } from "../type-shape.ts";
 import { type Scale, scaleOf, scales } from "./place.ts";
 
 export interface Ruler {
@@ -57,7 +57,7 @@ export async function rulerOf(
       `The column "${name}" holds ${plurals[scale]}, but ${what} is for ${plurals[other]}.`,
     );
   }
-  return { scale, isText: kind === "text", place: placeOf(value, kind, scale) };
+  return { scale, isText: kind === "text", place: placeOf(computable(value, type), kind, scale) };
 }
 
 function placeOf(value: string, kind: TypeShape["kind"], scale: Scale): string {

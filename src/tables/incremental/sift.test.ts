@@ -51,6 +51,13 @@ test("a row is known again after a new one has changed the types of its columns"
   expect((await load(`${old}, ${old.replace("19.90", "199")}`, columns)).rows).toBe(1);
 });
 
+test.each(["timestamp_ns", "timestamptz_ns"])("a column of %s bears a mark", async (type) => {
+  const load = await loads();
+  const [one, two] = [1, 2].map((n) => `(${n}, '2026-03-01 10:00:00.00000100${n}'::${type})`);
+  expect((await load(`${one}`)).reach).toMatchObject({ value: "2026-03-01T10:00:00.000001Z" });
+  expect((await load(`${one}, ${two}`)).taken).toEqual([2]);
+});
+
 test("a margin past its limit is narrowed, and repeats nothing", async () => {
   const load = await loads({ lookback: { scale: "number", amount: 10 }, mostMarginRows: 2 });
   const rows = "(1, 5), (2, 6), (3, 6), (4, 7)";

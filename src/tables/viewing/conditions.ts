@@ -27,6 +27,7 @@ const forms: Record<string, [pattern: string, example: string]> = {
   timestamp_ms: [`${date}([ T]${clock(3)}Z?)?`, "2026-03-01 08:30:00"],
   timestamp_ns: [`${date}([ T]${clock(9)}Z?)?`, "2026-03-01 08:30:00"],
   timestamptz: [`${date}([ T]${clock(6)}(Z|${offset})?)?`, "2026-03-01 08:30:00+01"],
+  timestamptz_ns: [`${date}([ T]${clock(9)}(Z|${offset})?)?`, "2026-03-01 08:30:00+01"],
   boolean: ["true|false", "true"],
 };
 

@@ -2,7 +2,7 @@
 import { columnLetters } from "../../reading/workbook/addresses.ts";
 import type { Column } from "../../session.ts";
 import { identifier } from "../../sql-text.ts";
-import { shapeOf } from "../../type-shape.ts";
+import { computable, shapeOf } from "../../type-shape.ts";
 import { fieldText } from "../../value-text.ts";
 import * as styles from "./styles.ts";
 
@@ -24,7 +24,7 @@ const mostDigits = 15;
 const unwritable = [...Array(32).keys(), 0xfffe, 0xffff].filter((code) => code !== 9 && code !== 10);
 
 export function nativeCells({ name, type }: Column): NativeCells | null {
-  const value = identifier(name);
+  const value = computable(identifier(name), type);
   const { kind } = shapeOf(type);
   const sqlType = String(type);
   const isInCalendar = `${value}::date between date '1900-03-01' and date '9999-12-31'`;
@@ -63,7 +63,7 @@ export function nativeCells({ name, type }: Column): NativeCells | null {
     isExact: `${isInCalendar} and not regexp_matches(${value}::varchar, '\\.\\d{4}')`,
     value: `epoch_us(${value}) / ${dayMicroseconds} + ${epochDay}`,
     hasFraction,
-    style: (ms) => styles.styleOf(styles.timestampFormat(ms, sqlType.includes("ZONE"))),
+    style: (ms) => styles.styleOf(styles.timestampFormat(ms, /ZONE|TZ/.test(sqlType))),
   };
 }
 
