@@ -1,23 +1,25 @@
-import { Button } from "@mantine/core";
 import { IconDownload, IconEye } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 import type { AuditEntry } from "../../src/access/audit-search.ts";
-import { downloadUrl } from "../api/client.ts";
+import { api, downloadUrl, type Output } from "../api/client.ts";
+import { anyRun } from "../api/queries.ts";
 import { ActionButton } from "../components/action.tsx";
+import { CatchUp } from "../components/catch-up.tsx";
 import { Dialog } from "../components/dialog.tsx";
 import { download } from "../components/download.ts";
 import { NothingYet, NotLoaded } from "../components/empty.tsx";
 import { Facts } from "../components/facts.tsx";
 import { FilterBox } from "../components/filter-box.tsx";
-import { formatCount } from "../components/format.ts";
 import { useListAddress } from "../components/list-address.ts";
+import layout from "../components/list-page.module.css";
 import { ListTable } from "../components/list-table.tsx";
 import { useOverlays } from "../components/overlays.tsx";
 import { PageHeader } from "../components/page.tsx";
 import type { Column } from "../components/table-cells.tsx";
 import { Time } from "../components/time.tsx";
+import { type Tail, useTail } from "../components/use-tail.ts";
 import { ValuesSection } from "../run/properties/sections.tsx";
-import { useAudit } from "./use-audit.ts";
+import { anyAccess } from "./queries.ts";
 
 type Row = AuditEntry & { key: string; name: string };
 
@@ -59,12 +61,29 @@ function EntryDialog({ entry }: { entry: AuditEntry }): ReactNode {
   );
 }
 
+const keyOf = ({ id }: AuditEntry): number => id;
+
+function useAudit(q: string | undefined): Tail<Output<"GET /audit">> {
+  return useTail<Output<"GET /audit">>(
+    {
+      key: `audit ${q ?? ""}`,
+      keyOf,
+      read: (paging, signal) => api("GET /audit", { q, ...paging }, signal),
+      // An export changes nothing, so no event tells of its entry.
+      freshness: { meta: { follows: { ...anyRun, ...anyAccess } }, refetchInterval: 3000 },
+    },
+    false,
+  );
+}
+
 export function AuditPanel(): ReactNode {
   const [{ q }] = useListAddress();
   const { open } = useOverlays();
-  const audit = useAudit(q);
+  const tail = useAudit(q);
+  const { key, ...table } = tail.table;
+  const lag = tail.lag("entry", "entries");
   const show = (entry: AuditEntry): void => open(<EntryDialog entry={entry} />);
-  const rows = audit.entries?.map((entry) => ({
+  const rows = tail.items?.map((entry) => ({
     ...entry,
     key: String(entry.id),
     name: `entry ${entry.id}`,
@@ -72,19 +91,7 @@ export function AuditPanel(): ReactNode {
 
   return (
     <>
-      <PageHeader
-        title="Audit log"
-        note={
-          audit.waiting ? (
-            <Button size="compact-xs" onClick={audit.catchUp}>
-              {formatCount(audit.waiting.count)}
-              {audit.waiting.more && "+"} new
-            </Button>
-          ) : (
-            "Every change and every export"
-          )
-        }
-      >
+      <PageHeader title="Audit log" note="Every change and every export">
         <FilterBox label="Search the audit log" />
         {(["csv", "json"] as const).map((format) => (
           <ActionButton
@@ -98,21 +105,25 @@ export function AuditPanel(): ReactNode {
           />
         ))}
       </PageHeader>
-      {!rows && <NotLoaded what="the audit log" query={audit.query} />}
-      {rows && (
-        <ListTable<Row>
-          key={q}
-          label="Audit log"
-          {...{ columns, rows }}
-          onOpen={show}
-          actionsOf={(entry) => [{ label: "Show the values", icon: IconEye, perform: () => show(entry) }]}
-          onView={audit.onView}
-          onEngage={audit.onEngage}
-          empty={
-            <NothingYet title="No entries yet">Whatever someone changes or exports appears here.</NothingYet>
-          }
-        />
-      )}
+      <div className={layout.list}>
+        {!rows && <NotLoaded what="the audit log" query={tail.newest} />}
+        {rows && (
+          <ListTable<Row>
+            key={key}
+            label="Audit log"
+            {...{ columns, rows, ...table }}
+            onOpen={show}
+            actionsOf={(entry) => [{ label: "Show the values", icon: IconEye, perform: () => show(entry) }]}
+            empty={
+              <NothingYet title="No entries yet">
+                Whatever someone changes or exports appears here.
+              </NothingYet>
+            }
+          />
+        )}
+        {tail.olderFailure && <NotLoaded what="older entries" query={tail.olderFailure} />}
+        {lag && <CatchUp onClick={tail.catchUp}>{lag}</CatchUp>}
+      </div>
     </>
   );
 }

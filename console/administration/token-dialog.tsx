@@ -3,8 +3,8 @@ import { useInputState } from "@mantine/hooks";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { api } from "../api/client.ts";
-import { sessionQuery } from "../api/queries.ts";
 import { useLacks } from "../api/use-permission.ts";
+import { useSession } from "../api/use-session.ts";
 import { Callout } from "../components/callout.tsx";
 import { Dialog } from "../components/dialog.tsx";
 import { useOverlays } from "../components/overlays.tsx";
@@ -57,7 +57,7 @@ export function TokenDialog(): ReactNode {
   const [label, setLabel] = useInputState("");
   const [user, setUser] = useInputState("");
   const [chosen, setChosen] = useInputState("90d");
-  const { data: session } = useQuery(sessionQuery);
+  const session = useSession();
   const isSingleSignOn = user
     ? users.some(({ name, issuer }) => name === user && issuer)
     : session?.singleSignOn;

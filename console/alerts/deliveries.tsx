@@ -5,12 +5,11 @@ import {
   IconCircleMinus,
   IconCircleXFilled,
   IconClock,
-  type TablerIcon,
 } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 import type { Alert } from "../../src/alerts/views.ts";
 import { inWords } from "../components/format.ts";
-import type { Tone } from "../components/status.tsx";
+import { IconAndWord, type Look } from "../components/status.tsx";
 import classes from "./alerts.module.css";
 
 interface Delivery {
@@ -19,7 +18,7 @@ interface Delivery {
   problem: string | null;
 }
 
-const looks: Record<Delivery["state"], [TablerIcon, Tone]> = {
+const looks: Record<Delivery["state"], Look> = {
   waiting: [IconClock, "quiet"],
   sent: [IconCircleCheckFilled, "good"],
   retrying: [IconAlertTriangleFilled, "warn"],
@@ -31,21 +30,15 @@ const looks: Record<Delivery["state"], [TablerIcon, Tone]> = {
 export function Deliveries({ deliveries }: { deliveries: Delivery[] }): ReactNode {
   return (
     <div className={classes.deliveries}>
-      {deliveries.map(({ to, state, problem }, index) => {
-        const [Icon, tone] = looks[state];
-        return (
-          <div key={index} className={classes.delivery}>
-            <span className={classes.state} data-tone={tone}>
-              <Icon size={15} aria-hidden />
-              {state === "dropped" ? "Not sent" : inWords(state)}
-            </span>
-            <div>
-              {to}
-              {problem && <div className="muted">{problem}</div>}
-            </div>
+      {deliveries.map(({ to, state, problem }, index) => (
+        <div key={index} className={classes.delivery}>
+          <IconAndWord look={looks[state]}>{state === "dropped" ? "Not sent" : inWords(state)}</IconAndWord>
+          <div>
+            {to}
+            {problem && <div className="muted">{problem}</div>}
           </div>
-        );
-      })}
+        </div>
+      ))}
     </div>
   );
 }

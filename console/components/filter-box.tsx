@@ -1,29 +1,17 @@
-import { TextInput } from "@mantine/core";
-import { IconSearch } from "@tabler/icons-react";
-import { type ReactNode, useRef } from "react";
-import { useTypedText } from "../search-box/use-typed-text.ts";
+import type { ReactNode } from "react";
 import { useListAddress } from "./list-address.ts";
 import classes from "./page.module.css";
-import { useKeys } from "./use-keys.ts";
+import { WordBox } from "./word-box.tsx";
 
-/** A search of plain words, kept in the address. Lists with qualifiers have the SearchBox. */
+/** Narrows a plain list by the words in its address. */
 export function FilterBox({ label }: { label: string }): ReactNode {
   const [{ q = "" }, change] = useListAddress();
-  const { text, type } = useTypedText(q, (typed) => change({ q: typed, selected: undefined }));
-  const field = useRef<HTMLInputElement>(null);
-  useKeys({ "/": () => field.current?.focus() });
   return (
-    <TextInput
-      ref={field}
-      type="search"
-      size="xs"
+    <WordBox
       className={classes.filter}
-      aria-label={label}
-      placeholder={label}
-      leftSection={<IconSearch size={15} aria-hidden />}
-      value={text}
-      onChange={(event) => type(event.currentTarget.value)}
-      onKeyDown={(event) => event.key === "Escape" && event.currentTarget.blur()}
+      label={label}
+      value={q}
+      onChange={(words) => change({ q: words, selected: undefined })}
     />
   );
 }

@@ -12,10 +12,7 @@ export function readListAddress({ q, selected }: Record<string, string | undefin
 }
 
 export function useListAddress(): [ListAddress, (part: ListAddress) => void] {
-  const { q, selected } = useSearch({ strict: false });
+  const address = useSearch({ strict: false });
   const navigate = useNavigate();
-  return [
-    { q, selected },
-    (part) => void navigate({ to: ".", search: { q, selected, ...part }, replace: true }),
-  ];
+  return [address, (part) => void navigate({ to: ".", search: { ...address, ...part }, replace: true })];
 }

@@ -14,7 +14,7 @@ export function pointOf(event: MouseEvent): Point {
   return { left, top: bottom };
 }
 
-/** One menu for all rows of a list, serving both right-click and the rows' menu buttons. */
+/** A menu at a point, with no button of its own. */
 export function PopupMenu({
   at,
   label,

@@ -13,7 +13,7 @@ import {
   IconPlayerTrackNext,
   type TablerIcon,
 } from "@tabler/icons-react";
-import type { ReactNode } from "react";
+import type { ComponentProps, ReactNode } from "react";
 import type { AttemptStatus, RunStatus, StepStatus } from "../../src/pipelines/status.ts";
 import { inWords } from "./format.ts";
 import classes from "./status.module.css";
@@ -21,7 +21,9 @@ import classes from "./status.module.css";
 export type AnyStatus = RunStatus | StepStatus | AttemptStatus;
 export type Tone = "good" | "bad" | "warn" | "busy" | "quiet";
 
-const looks: Record<AnyStatus, [TablerIcon, Tone]> = {
+export type Look = [icon: TablerIcon, tone: Tone];
+
+const looks: Record<AnyStatus, Look> = {
   pending: [IconCircleDashed, "quiet"],
   queued: [IconClock, "quiet"],
   running: [IconLoader2, "busy"],
@@ -41,34 +43,29 @@ export function toneOf(status: AnyStatus): Tone {
   return looks[status][1];
 }
 
-/** A status is always an icon and a word. `children` is another word, for something that only looks like a run. */
-export function Status({ status, children }: { status: AnyStatus; children?: string }): ReactNode {
-  const [Icon, tone] = looks[status];
+/** A status of any kind is always an icon and a word. */
+export function IconAndWord({
+  look: [Icon, tone],
+  children,
+  ...span
+}: { look: Look } & ComponentProps<"span">): ReactNode {
   return (
-    <span className={classes.status} data-tone={tone}>
+    <span className={classes.status} data-tone={tone} {...span}>
       <Icon size={15} className={Icon === IconLoader2 ? classes.turning : undefined} aria-hidden />
-      {children ?? inWords(status)}
+      {children}
     </span>
   );
 }
 
+/** Of a run or a step. `children` is another word, for something that only looks like one. */
+export function Status({ status, children }: { status: AnyStatus; children?: string }): ReactNode {
+  return <IconAndWord look={looks[status]}>{children ?? inWords(status)}</IconAndWord>;
+}
+
 /** The icon alone, for a grid or a strip of runs. `label` says in words whose status it is. */
-export function StatusMark({
-  status,
-  label,
-  size = 15,
-}: {
-  status: AnyStatus;
-  label: string;
-  size?: number;
-}): ReactNode {
-  const [Icon, tone] = looks[status];
+export function StatusMark({ status, label }: { status: AnyStatus; label: string }): ReactNode {
   const words = `${label}: ${inWords(status)}`;
-  return (
-    <span className={classes.status} data-tone={tone} role="img" aria-label={words} title={words}>
-      <Icon size={size} className={Icon === IconLoader2 ? classes.turning : undefined} aria-hidden />
-    </span>
-  );
+  return <IconAndWord look={looks[status]} role="img" aria-label={words} title={words} />;
 }
 
 /** A small word that qualifies a name, such as "dry run". */

@@ -1,6 +1,5 @@
-import { IconDots } from "@tabler/icons-react";
-import { type ComponentProps, type MouseEvent, memo, type ReactNode } from "react";
-import classes from "./virtual-table.module.css";
+import { memo, type ReactNode } from "react";
+import { MenuCell, type OpenMenu } from "./row-menu.tsx";
 
 export interface Column<Row> {
   label: string;
@@ -16,29 +15,17 @@ export interface Column<Row> {
   cell(row: Row): ReactNode;
 }
 
-// Controls in rows are plain elements: Mantine's cost too much to make by the dozen while scrolling.
-
-export function RowButton(props: ComponentProps<"button">): ReactNode {
-  return <button type="button" className={classes.button} {...props} />;
-}
-
-export function RowCheckbox({
-  mixed = false,
-  ...props
-}: ComponentProps<"input"> & { mixed?: boolean }): ReactNode {
-  function mark(input: HTMLInputElement | null): void {
-    if (input) input.indeterminate = mixed;
-  }
-  return <input ref={mark} type="checkbox" className={classes.checkbox} {...props} />;
-}
-
 interface CellsProps<Row> {
   row: Row;
   columns: Column<Row>[];
-  onMenu(event: MouseEvent<HTMLElement>, row: Row): void;
+  onMenu: OpenMenu<string>;
 }
 
-function RowCells<Row extends { name: string }>({ row, columns, onMenu }: CellsProps<Row>): ReactNode {
+function RowCells<Row extends { key: string; name: string }>({
+  row,
+  columns,
+  onMenu,
+}: CellsProps<Row>): ReactNode {
   return (
     <>
       {columns.map((column) => (
@@ -46,15 +33,7 @@ function RowCells<Row extends { name: string }>({ row, columns, onMenu }: CellsP
           {column.cell(row)}
         </td>
       ))}
-      <td>
-        <RowButton
-          aria-label={`Actions for ${row.name}`}
-          aria-haspopup="menu"
-          onClick={(event) => onMenu(event, row)}
-        >
-          <IconDots size={16} aria-hidden />
-        </RowButton>
-      </td>
+      <MenuCell of={row.name} onClick={(event) => onMenu(event, row.key)} />
     </>
   );
 }

@@ -1,19 +1,9 @@
 import { VisuallyHidden } from "@mantine/core";
 import { useElementSize, useMergedRef } from "@mantine/hooks";
-
 import { useVirtualizer } from "@tanstack/react-virtual";
-import {
-  type MouseEvent,
-  type ReactNode,
-  useCallback,
-  useEffect,
-  useEffectEvent,
-  useMemo,
-  useRef,
-  useState,
-} from "react";
+import { type MouseEvent, type ReactNode, useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
 import type { Action } from "./action.tsx";
-import { type Point, PopupMenu, pointOf } from "./popup-menu.tsx";
+import { useRowMenu } from "./row-menu.tsx";
 import { Cells, type Column } from "./table-cells.tsx";
 import { useKeys } from "./use-keys.ts";
 import classes from "./virtual-table.module.css";
@@ -45,7 +35,10 @@ export function VirtualTable<Row extends { key: string; name: string }>(
   const { label, rows, selected, onSelect, onOpen, actionsOf, onView, onEngage } = props;
   const scroller = useRef<HTMLDivElement>(null);
   const { ref: measured, width } = useElementSize();
-  const [menu, setMenu] = useState<{ key: string; at: Point; opener: HTMLElement } | null>(null);
+  const [menu, openMenu] = useRowMenu((key: string) => {
+    const row = rows.find((candidate) => candidate.key === key);
+    return row && { label: row.name, actions: actionsOf(row) };
+  });
   const [pointedAt, setPointedAt] = useState(false);
   const virtual = useVirtualizer({
     count: rows.length,
@@ -57,10 +50,11 @@ export function VirtualTable<Row extends { key: string; name: string }>(
 
   const { startIndex = 0, endIndex = 0 } = virtual.range ?? {};
   useEffect(() => onView?.(startIndex, endIndex), [onView, startIndex, endIndex]);
+  const isEngaged = pointedAt || Boolean(menu);
   useEffect(() => {
-    onEngage?.(pointedAt || menu !== null);
+    onEngage?.(isEngaged);
     return () => onEngage?.(false);
-  }, [onEngage, pointedAt, menu]);
+  }, [onEngage, isEngaged]);
 
   const selectedIndex = (): number => rows.findIndex((row) => row.key === selected);
   const reveal = useEffectEvent(() => selectedIndex() >= 0 && virtual.scrollToIndex(selectedIndex()));
@@ -76,15 +70,9 @@ export function VirtualTable<Row extends { key: string; name: string }>(
   }
   useKeys({ j: () => move(1), k: () => move(-1), Enter: () => withRow(selectedIndex(), onOpen) });
 
-  const openMenu = useCallback((event: MouseEvent<HTMLElement>, row: Row) => {
-    event.preventDefault();
-    setMenu({ key: row.key, at: pointOf(event), opener: event.currentTarget });
-  }, []);
-
   const room = width || innerWidth;
   const columns = useMemo(() => props.columns.filter(({ from = 0 }) => from <= room), [props.columns, room]);
   const gridTemplateColumns = `${columns.map((column) => column.width).join(" ")} 24px`;
-  const menuRow = menu && rows.find((row) => row.key === menu.key);
 
   return (
     <div ref={useMergedRef(scroller, measured)} className={classes.scroller} tabIndex={-1}>
@@ -116,7 +104,7 @@ export function VirtualTable<Row extends { key: string; name: string }>(
                 aria-current={row.key === selected || undefined}
                 onClick={(event) => isOnControl(event) || onSelect(row)}
                 onDoubleClick={(event) => isOnControl(event) || onOpen(row)}
-                onContextMenu={(event) => openMenu(event, row)}
+                onContextMenu={(event) => openMenu(event, row.key)}
               >
                 <Cells {...{ row, columns }} onMenu={openMenu} />
               </tr>
@@ -124,18 +112,7 @@ export function VirtualTable<Row extends { key: string; name: string }>(
           })}
         </tbody>
       </table>
-      {menuRow && (
-        <PopupMenu
-          key={menu.key}
-          at={menu.at}
-          label={menuRow.name}
-          actions={actionsOf(menuRow)}
-          onClose={() => {
-            setMenu(null);
-            menu.opener.focus();
-          }}
-        />
-      )}
+      {menu}
     </div>
   );
 }

@@ -3,10 +3,10 @@ import type { LogEntry } from "../../src/channels/log/views.ts";
 import { ShortId } from "../channels/short-id.tsx";
 import { formatBytes } from "../components/format.ts";
 import { RunLink } from "../components/run-link.tsx";
-import { type Column, RowCheckbox } from "../components/table-cells.tsx";
+import type { Column } from "../components/table-cells.tsx";
+import { type Ticks, tickColumn } from "../components/ticks.tsx";
 import { Time } from "../components/time.tsx";
-import type { Ticks } from "../runs/use-ticks.ts";
-import { EventName } from "./entry-parts.tsx";
+import { EventName } from "./event-name.tsx";
 import classes from "./logs.module.css";
 
 export interface Row {
@@ -26,28 +26,8 @@ function Summary({ entry: { level, text, detail, preview, runId } }: { entry: Lo
 }
 
 export function entryColumns(ticks: Ticks): Column<Row>[] {
-  const { target } = ticks;
   return [
-    {
-      label: "Tick",
-      width: "15px",
-      header: (
-        <RowCheckbox
-          aria-label="Tick all that match"
-          checked={target?.search !== undefined}
-          mixed={target?.ids !== undefined}
-          onChange={target ? ticks.clear : ticks.tickAll}
-        />
-      ),
-      cell: ({ name, entry }) =>
-        entry.messageId !== null && (
-          <RowCheckbox
-            aria-label={`Tick ${name}`}
-            checked={ticks.has(entry.id)}
-            onChange={() => ticks.toggle(entry.id)}
-          />
-        ),
-    },
+    tickColumn(ticks, "Tick all that match", ({ entry }) => (entry.messageId === null ? null : entry.id)),
     { label: "Time", width: "80px", cell: ({ entry }) => <Time at={entry.at} /> },
     { label: "Event", width: "100px", cell: ({ entry }) => <EventName entry={entry} /> },
     {

@@ -1,4 +1,4 @@
-import { CloseButton } from "@mantine/core";
+import { Group } from "@mantine/core";
 import { IconEyeOff } from "@tabler/icons-react";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
@@ -9,9 +9,9 @@ import { monitorOf, queueOf } from "../channels/places.ts";
 import { useOpeners } from "../channels/use-openers.ts";
 import { ActionButton } from "../components/action.tsx";
 import { Callout } from "../components/callout.tsx";
+import { Details } from "../components/details.tsx";
 import { NotLoaded } from "../components/empty.tsx";
 import { Facts, Section, Sections } from "../components/facts.tsx";
-import layout from "../components/list-page.module.css";
 import { RunLink } from "../components/run-link.tsx";
 import { Tag } from "../components/status.tsx";
 import { Tabs } from "../components/tabs.tsx";
@@ -19,7 +19,7 @@ import { Time } from "../components/time.tsx";
 import type { LogsAddress } from "./address.ts";
 import { BeforeAndAfter } from "./before-and-after.tsx";
 import { Content, LongText } from "./content.tsx";
-import { EventName, lookOf } from "./entry-parts.tsx";
+import { EventName, lookOf } from "./event-name.tsx";
 import classes from "./logs.module.css";
 import { Route } from "./route.tsx";
 import type { EntryActions } from "./use-entry-actions.tsx";
@@ -108,12 +108,12 @@ function Entry({
   return (
     <Sections>
       <EntryFacts entry={entry} />
-      <div className={classes.actions}>
+      <Group gap={6}>
         {logged.isMasked && <ActionButton action={actions.revealed ? mask : reveal} />}
         <ActionButton action={resubmit} />
         <ActionButton action={edit} />
         {brokeScript && <ActionButton action={open.scripting(entry, entry, messageId)} />}
-      </div>
+      </Group>
       {correlationId !== null && (
         <div className={classes.views}>
           <Tabs
@@ -150,16 +150,13 @@ export function EntryDetails({ id, ...rest }: EntryDetailsProps): ReactNode {
     gcTime: 0,
   });
   return (
-    <aside className={`${layout.details} ${classes.details}`} aria-label="Selected entry">
-      <header>
-        <h2>Entry {query.data?.id ?? id}</h2>
-        <CloseButton
-          size="sm"
-          aria-label="Close the details"
-          onClick={() => rest.onChange({ selected: undefined })}
-        />
-      </header>
+    <Details
+      label="Selected entry"
+      title={`Entry ${query.data?.id ?? id}`}
+      width="clamp(400px, 47%, 820px)"
+      onClose={() => rest.onChange({ selected: undefined })}
+    >
       {query.data ? <Entry logged={query.data} {...rest} /> : <NotLoaded what="the entry" query={query} />}
-    </aside>
+    </Details>
   );
 }

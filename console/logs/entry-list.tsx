@@ -5,16 +5,16 @@ import type { LogPage } from "../../src/channels/log/views.ts";
 import { CatchUp } from "../components/catch-up.tsx";
 import { NothingMatches, NothingYet, NotLoaded } from "../components/empty.tsx";
 import layout from "../components/list-page.module.css";
+import type { Ticks } from "../components/ticks.tsx";
 import { useKeys } from "../components/use-keys.ts";
+import type { Tail } from "../components/use-tail.ts";
 import { VirtualTable } from "../components/virtual-table.tsx";
-import type { Ticks } from "../runs/use-ticks.ts";
 import type { LogsAddress } from "./address.ts";
 import { entryColumns, type Row } from "./columns.tsx";
 import { EntryDetails } from "./entry-details.tsx";
 import { TickedBar } from "./ticked-bar.tsx";
 import { idsWithMessages } from "./use-entries.ts";
 import { useEntryActions } from "./use-entry-actions.tsx";
-import type { Tail } from "./use-tail.ts";
 
 interface EntryListProps {
   tail: Tail<LogPage>;
@@ -66,7 +66,7 @@ export function EntryList({ tail, ticks, address, isFinding, onChange }: EntryLi
   useEffect(() => void (followed && select(followed.id)), [followed]);
 
   useKeys({
-    x: () => selected && ticks.toggle(Number(selected)),
+    x: () => idsWithMessages(items).includes(Number(selected)) && ticks.toggle(Number(selected)),
     Escape: () => (selected ? onChange({ selected: undefined }) : ticks.clear()),
   });
 

@@ -9,7 +9,7 @@ import { type Action, ActionButton } from "../components/action.tsx";
 import { download } from "../components/download.ts";
 import layout from "../components/list-page.module.css";
 import { useOverlays } from "../components/overlays.tsx";
-import { type Ticks, useTicks } from "../runs/use-ticks.ts";
+import { type Ticks, useTicks } from "../components/ticks.tsx";
 import { SearchBox } from "../search-box/search-box.tsx";
 import type { LogsAddress } from "./address.ts";
 import { EntryList } from "./entry-list.tsx";

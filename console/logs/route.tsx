@@ -11,7 +11,7 @@ import { formatDuration, inWords } from "../components/format.ts";
 import { RunLink } from "../components/run-link.tsx";
 import { Time } from "../components/time.tsx";
 import { BeforeAndAfter } from "./before-and-after.tsx";
-import { lookOf } from "./entry-parts.tsx";
+import { lookOf } from "./event-name.tsx";
 import classes from "./route.module.css";
 
 type Hop = MessageRoute["hops"][number];

@@ -6,11 +6,11 @@ import { ActionButton } from "../components/action.tsx";
 import { formatCount } from "../components/format.ts";
 import layout from "../components/list-page.module.css";
 import { useOverlays } from "../components/overlays.tsx";
-import type { Ticks } from "../runs/use-ticks.ts";
+import type { BulkTarget } from "../components/ticks.tsx";
 import { ResubmitDialog } from "./resubmit-dialog.tsx";
 
 interface TickedBarProps {
-  target: NonNullable<Ticks["target"]>;
+  target: BulkTarget;
   /** The search has a value that names nothing, and so matches more than was meant. */
   flawed: boolean;
   /** All were asked for, and only those that have been read so far are ticked. */

@@ -7,10 +7,10 @@ import { CatchUp } from "../components/catch-up.tsx";
 import { NothingYet, NotLoaded } from "../components/empty.tsx";
 import layout from "../components/list-page.module.css";
 import { useKeys } from "../components/use-keys.ts";
+import { useTail } from "../components/use-tail.ts";
 import { VirtualTable } from "../components/virtual-table.tsx";
 import type { LogsAddress } from "./address.ts";
 import { type Row, rowsOf, type Transfer, transferColumns } from "./transfer-columns.tsx";
-import { useTail } from "./use-tail.ts";
 
 const keyOf = ({ name }: Transfer): string => name;
 
@@ -48,7 +48,7 @@ export function TransferLog({
   const { key, ...table } = tail.table;
   const lag = tail.lag("transfer", "transfers");
   return (
-    <div className={layout.list} style={{ minHeight: 0 }}>
+    <div className={layout.list}>
       <VirtualTable
         key={key}
         label="File transfers"

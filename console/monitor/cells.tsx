@@ -13,8 +13,8 @@ import { type ChannelPlace, logsOf, nameOf, queueOf } from "../channels/places.t
 import { sum } from "../channels/sparkline.tsx";
 import { useSwitch } from "../channels/use-switch.ts";
 import { counted, formatCount } from "../components/format.ts";
+import { RowButton } from "../components/row-controls.tsx";
 import { Tag } from "../components/status.tsx";
-import { RowButton } from "../components/table-cells.tsx";
 import classes from "./monitor.module.css";
 import { namedNodes, type Row } from "./rows.ts";
 

@@ -26,7 +26,7 @@ interface ChannelListProps {
   empty: ReactNode;
 }
 
-function useRowMenu(): (row: Row) => Action[] {
+function useRowActions(): (row: Row) => Action[] {
   const open = useOpeners();
   const clearing = useClearing();
   return ({ project, channel, node }) => {
@@ -77,22 +77,20 @@ export function ChannelList({ found, isOutdated, address, onChange, empty }: Cha
     e: () => rows.filter(({ key }) => key === selected).forEach(toggle),
     Escape: () => onChange({ selected: undefined }),
   });
-  const actionsOf = useRowMenu();
+  const actionsOf = useRowActions();
 
   if (rows.length === 0) return empty;
   return (
-    <div className={layout.body}>
-      <div className={layout.list}>
-        <VirtualTable
-          label="Channels"
-          columns={monitorColumns(readSort(sort), (next) => onChange({ sort: next }), toggle)}
-          {...{ rows, selected, actionsOf }}
-          onSelect={({ key }) => onChange({ selected: key })}
-          onOpen={openRow}
-          onEngage={setEngaged}
-        />
-        {arrived > 0 && <CatchUp onClick={catchUp}>{counted(arrived, "more channel")}</CatchUp>}
-      </div>
+    <div className={layout.list}>
+      <VirtualTable
+        label="Channels"
+        columns={monitorColumns(readSort(sort), (next) => onChange({ sort: next }), toggle)}
+        {...{ rows, selected, actionsOf }}
+        onSelect={({ key }) => onChange({ selected: key })}
+        onOpen={openRow}
+        onEngage={setEngaged}
+      />
+      {arrived > 0 && <CatchUp onClick={catchUp}>{counted(arrived, "more channel")}</CatchUp>}
     </div>
   );
 }

@@ -29,7 +29,7 @@ export function RunStrip({ pipeline }: { pipeline: Standing }): ReactNode {
     <span className={classes.strip}>
       {pipeline.runs.toReversed().map(({ id, name, status }) => (
         <Link key={id} to="/runs/$id" params={{ id: String(id) }} tabIndex={-1}>
-          <StatusMark status={status} label={name} size={14} />
+          <StatusMark status={status} label={name} />
         </Link>
       ))}
     </span>

@@ -1,9 +1,9 @@
-import { IconArrowDown, IconArrowUp, IconDots } from "@tabler/icons-react";
-import { type MouseEvent, memo, type ReactNode } from "react";
+import { IconArrowDown, IconArrowUp } from "@tabler/icons-react";
+import { memo, type ReactNode } from "react";
 import { ShortId } from "../channels/short-id.tsx";
 import { formatBytes, formatCount } from "../components/format.ts";
+import { MenuCell, type OpenMenu } from "../components/row-menu.tsx";
 import { Tag } from "../components/status.tsx";
-import { RowButton } from "../components/table-cells.tsx";
 import { Time } from "../components/time.tsx";
 import type { QueuedMessage } from "./queries.ts";
 
@@ -13,7 +13,7 @@ interface CellsProps {
   side: number;
   /** Undefined while it is on its way. */
   message: QueuedMessage | undefined;
-  onMenu(event: MouseEvent<HTMLElement>, message: QueuedMessage | undefined): void;
+  onMenu: OpenMenu<number>;
 }
 
 /** Scrolling draws only the rows that come into view. */
@@ -40,15 +40,7 @@ export const MessageCells = memo(function MessageCells({
       <td>
         <code>{message?.preview}</code>
       </td>
-      <td>
-        <RowButton
-          aria-label={`Actions for offset ${offset}`}
-          aria-haspopup="menu"
-          onClick={(event) => onMenu(event, message)}
-        >
-          <IconDots size={16} aria-hidden />
-        </RowButton>
-      </td>
+      <MenuCell of={`offset ${offset}`} onClick={(event) => onMenu(event, offset)} />
     </>
   );
 });

@@ -1,18 +1,11 @@
-import { Button, VisuallyHidden } from "@mantine/core";
+import { VisuallyHidden } from "@mantine/core";
 import { IconCurrentLocation } from "@tabler/icons-react";
-import {
-  type MouseEvent,
-  type ReactNode,
-  useCallback,
-  useEffectEvent,
-  useLayoutEffect,
-  useRef,
-  useState,
-} from "react";
+import { type ReactNode, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
 import type { Queue } from "../../src/channels/views.ts";
 import type { NodePlace } from "../channels/places.ts";
 import type { Action } from "../components/action.tsx";
-import { type Point, PopupMenu, pointOf } from "../components/popup-menu.tsx";
+import { CatchUp } from "../components/catch-up.tsx";
+import { useRowMenu } from "../components/row-menu.tsx";
 import { useKeys } from "../components/use-keys.ts";
 import { useLongScroll } from "../components/use-long-scroll.ts";
 import table from "../components/virtual-table.module.css";
@@ -50,7 +43,10 @@ export function MessageList({
     place,
     near.filter((offset) => oldest <= offset && offset <= end),
   );
-  const [menu, setMenu] = useState<{ message: QueuedMessage; at: Point; opener: HTMLElement } | null>(null);
+  const [menu, openMenu] = useRowMenu((offset: number) => {
+    const message = messages.get(offset);
+    return message && { label: `Offset ${offset}`, actions: actionsOf(message) };
+  });
 
   // The view goes with the line when someone moves it. It follows a running node only while that disturbs nobody.
   const [pointedAt, setPointedAt] = useState(false);
@@ -75,11 +71,6 @@ export function MessageList({
   }
   useKeys({ j: () => move(1), k: () => move(-1), Enter: openSelected, Escape: () => onSelect(undefined) });
 
-  const openMenu = useCallback((event: MouseEvent<HTMLElement>, message: QueuedMessage | undefined) => {
-    event.preventDefault();
-    if (message) setMenu({ message, at: pointOf(event), opener: event.currentTarget });
-  }, []);
-
   function rowAt(index: number): ReactNode {
     const placing = { style: { top: scroll.topOf(index) }, "aria-rowindex": index - oldest + 2 };
     if (index === resumeAt) {
@@ -99,7 +90,7 @@ export function MessageList({
         data-processed={offset < resumeAt || undefined}
         onClick={() => onSelect(offset)}
         onDoubleClick={() => message && onOpen(message)}
-        onContextMenu={(event) => openMenu(event, message)}
+        onContextMenu={(event) => openMenu(event, offset)}
       >
         <MessageCells {...{ offset, message }} side={Math.sign(offset - resumeAt)} onMenu={openMenu} />
       </tr>
@@ -139,28 +130,11 @@ export function MessageList({
         </table>
       </div>
       {!scroll.isInView(resumeAt) && (
-        <Button
-          className={classes.back}
-          variant="filled"
-          size="compact-sm"
-          radius="xl"
-          leftSection={<IconCurrentLocation size={14} aria-hidden />}
-          onClick={() => scroll.centre(resumeAt)}
-        >
+        <CatchUp icon={IconCurrentLocation} edge="bottom" onClick={() => scroll.centre(resumeAt)}>
           Go to where it resumes
-        </Button>
+        </CatchUp>
       )}
-      {menu && (
-        <PopupMenu
-          at={menu.at}
-          label={`Offset ${menu.message.offset}`}
-          actions={actionsOf(menu.message)}
-          onClose={() => {
-            setMenu(null);
-            menu.opener.focus();
-          }}
-        />
-      )}
+      {menu}
     </div>
   );
 }

@@ -6,12 +6,10 @@ import { anyRun, apiQuery } from "../api/queries.ts";
 import { Dialog } from "../components/dialog.tsx";
 import { counted } from "../components/format.ts";
 import { useOverlays } from "../components/overlays.tsx";
+import type { BulkTarget } from "../components/ticks.tsx";
 import type { Verb } from "./allowed.ts";
 import { RefusalsDialog } from "./refusals-dialog.tsx";
 import { verbs } from "./verbs.ts";
-
-/** Ticked runs, or everything that a search matches. */
-export type BulkTarget = { ids: number[]; search?: undefined } | { ids?: undefined; search: string };
 
 export function BulkDialog({
   verb,

@@ -5,11 +5,11 @@ import { ActionButton } from "../components/action.tsx";
 import { counted } from "../components/format.ts";
 import layout from "../components/list-page.module.css";
 import { useOverlays } from "../components/overlays.tsx";
+import type { Ticks } from "../components/ticks.tsx";
 import { permissionFor } from "../run-actions/allowed.ts";
 import { BulkDialog } from "../run-actions/bulk-dialog.tsx";
 import { verbs } from "../run-actions/verbs.ts";
 import { useRunCount } from "./run-tabs.tsx";
-import type { Ticks } from "./use-ticks.ts";
 
 interface BulkBarProps {
   search: string;

@@ -2,15 +2,16 @@ import { IconChevronDown, IconChevronRight } from "@tabler/icons-react";
 import { Link } from "@tanstack/react-router";
 import type { ReactNode } from "react";
 import { formatBytes, formatCount, inWords } from "../components/format.ts";
+import { RowButton } from "../components/row-controls.tsx";
 import { RunLink } from "../components/run-link.tsx";
 import { Status, Tag } from "../components/status.tsx";
-import { type Column, RowButton, RowCheckbox } from "../components/table-cells.tsx";
+import type { Column } from "../components/table-cells.tsx";
 import { TerminalText } from "../components/terminal-text.tsx";
+import { type Ticks, tickColumn } from "../components/ticks.tsx";
 import { Elapsed, Time } from "../components/time.tsx";
 import { kindNames, RunDuration, RunTags } from "../run/run-facts.tsx";
 import type { Row } from "./rows.ts";
 import classes from "./runs.module.css";
-import type { Ticks } from "./use-ticks.ts";
 
 export interface Expansion {
   has(id: number): boolean;
@@ -128,26 +129,9 @@ const details: Column<Row>[] = [
 ];
 
 export function runColumns(ticks: Ticks, expansion: Expansion, unusual: Map<number, string>): Column<Row>[] {
-  const tick: Column<Row> = {
-    label: "Tick",
-    width: "16px",
-    header: (
-      <RowCheckbox
-        aria-label="Tick all matching runs"
-        checked={ticks.target?.search !== undefined}
-        mixed={ticks.target?.ids !== undefined}
-        onChange={ticks.target ? ticks.clear : ticks.tickAll}
-      />
-    ),
-    cell: ({ run, depth }) =>
-      depth === 0 && (
-        <RowCheckbox
-          aria-label={`Tick ${run.name}`}
-          checked={ticks.has(run.id)}
-          onChange={() => ticks.toggle(run.id)}
-        />
-      ),
-  };
+  const tick = tickColumn<Row>(ticks, "Tick all matching runs", ({ run, depth }) =>
+    depth === 0 ? run.id : null,
+  );
   const name: Column<Row> = {
     label: "Name",
     header: <span style={{ paddingLeft: 22 }}>Name</span>,

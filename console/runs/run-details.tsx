@@ -1,13 +1,13 @@
-import { CloseButton, Group } from "@mantine/core";
+import { Group } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import type { RunSummary } from "../../src/pipelines/views.ts";
 import { runQuery } from "../api/queries.ts";
 import { type Action, ActionButton } from "../components/action.tsx";
 import { Callout } from "../components/callout.tsx";
+import { Details } from "../components/details.tsx";
 import { NotLoaded } from "../components/empty.tsx";
 import { Section, Sections } from "../components/facts.tsx";
-import layout from "../components/list-page.module.css";
 import { RunLink } from "../components/run-link.tsx";
 import { Status } from "../components/status.tsx";
 import { Elapsed } from "../components/time.tsx";
@@ -32,19 +32,14 @@ export function RunDetails({ selected, actionFor, onClose }: RunDetailsProps): R
   const query = useQuery(runQuery(Number(id)));
   const run = query.data;
   const step = run?.steps.find((candidate) => candidate.id === stepId);
+  const title = run && (
+    <RunLink id={run.id} step={step?.id}>
+      {step ? `${run.name} / ${step.id}` : run.name}
+    </RunLink>
+  );
 
   return (
-    <aside className={layout.details} aria-label="Details">
-      <header>
-        <h2 className="clipped">
-          {run && (
-            <RunLink id={run.id} step={step?.id}>
-              {step ? `${run.name} / ${step.id}` : run.name}
-            </RunLink>
-          )}
-        </h2>
-        <CloseButton size="sm" aria-label="Close the details" onClick={onClose} />
-      </header>
+    <Details label="Details" title={title} onClose={onClose}>
       {!run && <NotLoaded what="the run" query={query} />}
       {run && step && <StepProperties run={run} step={step} />}
       {run && !step && (
@@ -84,6 +79,6 @@ export function RunDetails({ selected, actionFor, onClose }: RunDetailsProps): R
           )}
         </Sections>
       )}
-    </aside>
+    </Details>
   );
 }

@@ -5,6 +5,7 @@ import { CatchUp } from "../components/catch-up.tsx";
 import { NotLoaded } from "../components/empty.tsx";
 import { counted } from "../components/format.ts";
 import layout from "../components/list-page.module.css";
+import { useTicks } from "../components/ticks.tsx";
 import { useKeys } from "../components/use-keys.ts";
 import { VirtualTable } from "../components/virtual-table.tsx";
 import { useRunActions } from "../run-actions/use-run-actions.tsx";
@@ -17,7 +18,6 @@ import { RunDetails } from "./run-details.tsx";
 import { useContents } from "./use-contents.ts";
 import { useRowActions } from "./use-row-actions.ts";
 import { firstPageSize, useRunList } from "./use-run-list.ts";
-import { useTicks } from "./use-ticks.ts";
 
 interface RunListProps {
   address: RunsAddress;

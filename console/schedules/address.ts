@@ -6,7 +6,7 @@ export const scheduleTabs = [
 ] as const;
 export type ScheduleTab = (typeof scheduleTabs)[number]["value"];
 
-interface SchedulesAddress {
+export interface SchedulesAddress {
   tab?: ScheduleTab;
   q?: string;
   /** The id of the selected schedule. */

@@ -1,10 +1,11 @@
-import { CloseButton } from "@mantine/core";
+import { Group } from "@mantine/core";
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import type { ReactNode } from "react";
-import { apiQuery } from "../api/queries.ts";
+import { anyRun, apiQuery } from "../api/queries.ts";
 import { ActionButton } from "../components/action.tsx";
 import { Callout } from "../components/callout.tsx";
+import { Details } from "../components/details.tsx";
 import { NotLoaded } from "../components/empty.tsx";
 import { Facts, Section, Sections } from "../components/facts.tsx";
 import { counted } from "../components/format.ts";
@@ -22,22 +23,24 @@ const runsShown = 10;
 
 export function ScheduleDetails({ schedule, onClose }: { schedule: Schedule; onClose(): void }): ReactNode {
   const { name, problem, warning, late, backfill, inputs } = schedule;
+  const actions = useScheduleActions()(schedule);
   const values = Object.entries(inputs).map(([key, value]) => (
     <div key={key}>{`${key}: ${JSON.stringify(value)}`}</div>
   ));
   return (
-    <aside className={classes.details} aria-label={`Details of ${name}`}>
-      <header>
-        <h2>{name}</h2>
-        <ScheduleState schedule={schedule} />
-        <CloseButton size="sm" aria-label="Close the details" onClick={onClose} />
-      </header>
+    <Details
+      label={`Details of ${name}`}
+      title={name}
+      status={<ScheduleState schedule={schedule} />}
+      width="440px"
+      onClose={onClose}
+    >
       <Sections>
-        <div className={classes.buttons}>
-          {useScheduleActions()(schedule).map((action) => (
+        <Group gap={6}>
+          {actions.map((action) => (
             <ActionButton key={action.label} action={{ ...action, icon: undefined }} />
           ))}
-        </div>
+        </Group>
         {problem && <Callout tone="bad">{problem}</Callout>}
         {warning && <Callout tone="warn">{warning}</Callout>}
         {late && (
@@ -77,13 +80,13 @@ export function ScheduleDetails({ schedule, onClose }: { schedule: Schedule; onC
           <ItsRuns search={schedule.search} />
         </Section>
       </Sections>
-    </aside>
+    </Details>
   );
 }
 
 function ItsRuns({ search }: { search: string }): ReactNode {
   const q = `${search} trigger:schedule,backfill,rerun`;
-  const runs = useQuery(apiQuery("GET /runs", { q, limit: runsShown }, { run: "all" }));
+  const runs = useQuery(apiQuery("GET /runs", { q, limit: runsShown }, anyRun));
   if (!runs.data) return <NotLoaded what="its runs" query={runs} />;
   // Once the schedule is out of sight its name is ignored, and the search finds every run.
   if (runs.data.items.length === 0 || runs.data.ignored.length > 0)

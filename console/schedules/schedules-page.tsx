@@ -1,21 +1,18 @@
-import { Button, TextInput } from "@mantine/core";
-import { IconSearch } from "@tabler/icons-react";
-import { useQuery } from "@tanstack/react-query";
+import { Button } from "@mantine/core";
 import { useNavigate, useSearch } from "@tanstack/react-router";
-import { type ReactNode, useRef } from "react";
-import { sessionQuery } from "../api/queries.ts";
+import type { ReactNode } from "react";
+import { useSession } from "../api/use-session.ts";
 import { ActionButton } from "../components/action.tsx";
 import { NothingMatches, NothingYet, NotLoaded } from "../components/empty.tsx";
-import { holdsWords } from "../components/filter-box.tsx";
+import { FilterBox, holdsWords } from "../components/filter-box.tsx";
 import { formatCount } from "../components/format.ts";
+import layout from "../components/list-page.module.css";
 import { PageHeader } from "../components/page.tsx";
 import { Tabs } from "../components/tabs.tsx";
 import { useKeys } from "../components/use-keys.ts";
-import { useTypedText } from "../search-box/use-typed-text.ts";
-import { readSchedulesAddress, type ScheduleTab, scheduleTabs } from "./address.ts";
+import { type SchedulesAddress, type ScheduleTab, scheduleTabs } from "./address.ts";
 import { ScheduleDetails } from "./schedule-details.tsx";
 import { ScheduleTable } from "./schedule-table.tsx";
-import classes from "./schedules.module.css";
 import { useNewSchedule } from "./use-schedule-actions.tsx";
 import { type Schedule, useSchedules } from "./use-schedules.ts";
 
@@ -40,15 +37,13 @@ function isUnder(tab: ScheduleTab, { owner, visibility, sharedWith }: Schedule, 
 }
 
 export function SchedulesPage(): ReactNode {
-  const address = readSchedulesAddress(useSearch({ strict: false }));
+  const address: SchedulesAddress = useSearch({ from: "/shell/schedules" });
   const navigate = useNavigate();
-  const change = (part: typeof address): void =>
+  const change = (part: SchedulesAddress): void =>
     void navigate({ to: "/schedules", search: { ...address, ...part }, replace: true });
-  const { text, type } = useTypedText(address.q ?? "", (q) => change({ q }));
-  const filter = useRef<HTMLInputElement>(null);
-  useKeys({ "/": () => filter.current?.focus(), Escape: () => change({ selected: undefined }) });
+  useKeys({ Escape: () => change({ selected: undefined }) });
 
-  const me = useQuery({ ...sessionQuery, refetchOnMount: false }).data?.name;
+  const me = useSession()?.name;
   const schedules = useSchedules();
   const create = useNewSchedule();
   const all = schedules.data ?? [];
@@ -90,19 +85,10 @@ export function SchedulesPage(): ReactNode {
   return (
     <>
       <PageHeader title="Schedules">
-        <TextInput
-          ref={filter}
-          type="search"
-          size="xs"
-          aria-label="Search schedules"
-          placeholder="Search schedules"
-          leftSection={<IconSearch size={15} aria-hidden />}
-          value={text}
-          onChange={(event) => type(event.currentTarget.value)}
-        />
+        <FilterBox label="Search schedules" />
         <ActionButton action={create} variant="filled" />
       </PageHeader>
-      <div className={classes.tabs}>
+      <div className={layout.tabs}>
         <Tabs
           label="Whose schedules"
           tabs={tabs.map((one) => ({
@@ -113,8 +99,8 @@ export function SchedulesPage(): ReactNode {
           onChange={(next) => change({ tab: next, selected: undefined })}
         />
       </div>
-      <div className={classes.body}>
-        <div className={classes.list}>{list()}</div>
+      <div className={layout.body}>
+        <div className={layout.list}>{list()}</div>
         {selected && <ScheduleDetails schedule={selected} onClose={() => change({ selected: undefined })} />}
       </div>
     </>

@@ -47,7 +47,7 @@ export function useScheduleActions(): (schedule: Schedule) => Action[] {
       report(api("POST /schedules/:id/resume", { id }), `${name} goes on at its next time.`);
     const pause = (): void =>
       report(api("POST /schedules/:id/pause", { id }), `${name} is paused.${dropped}`);
-    const cancel = (): void => report(api("DELETE /schedules/:id/backfill", { id }), dropped);
+    const cancel = (): void => report(api("DELETE /schedules/:id/backfill", { id }), dropped.trim());
     const remove = (): void =>
       open(
         <ConfirmDialog

@@ -7,11 +7,11 @@ import { completionAt } from "../../src/search/completion.ts";
 import type { Ignored } from "../../src/search/parse.ts";
 import type { Qualifiers } from "../../src/search/qualifier.ts";
 import { useKeys } from "../components/use-keys.ts";
+import { useTypedText } from "../components/use-typed-text.ts";
 import { ColouredSearch } from "./coloured-search.tsx";
 import classes from "./search-box.module.css";
 import { SuggestionList } from "./suggestion-list.tsx";
 import { pick, type Suggestion, suggestionsFor } from "./suggestions.ts";
-import { useTypedText } from "./use-typed-text.ts";
 
 interface SearchBoxProps {
   label: string;

@@ -1,10 +1,9 @@
 import { type MantineColorScheme, Menu, useMantineColorScheme } from "@mantine/core";
 import { IconKey, IconKeyboard, IconLock, IconLogout, IconUserCircle } from "@tabler/icons-react";
-import { useQuery } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
 import type { ReactNode } from "react";
 import { api } from "../api/client.ts";
-import { sessionQuery } from "../api/queries.ts";
+import { useSession } from "../api/use-session.ts";
 import { ActionItems } from "../components/action.tsx";
 import { useOverlays } from "../components/overlays.tsx";
 import { KeysDialog } from "./keys-dialog.tsx";
@@ -15,7 +14,7 @@ export function AccountMenu({ user }: { user: string }): ReactNode {
   const { colorScheme, setColorScheme } = useMantineColorScheme();
   const { open, notify } = useOverlays();
   const navigate = useNavigate();
-  const { data: session } = useQuery({ ...sessionQuery, refetchOnMount: false });
+  const session = useSession();
   // A fresh page keeps nothing of what this user saw.
   const signOut = (): unknown => api("DELETE /session", {}).then(() => location.assign("/"), notify);
 

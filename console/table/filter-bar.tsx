@@ -1,11 +1,9 @@
-import { TextInput } from "@mantine/core";
-import { IconFilterPlus, IconSearch, IconX } from "@tabler/icons-react";
-import { type ReactNode, useRef } from "react";
+import { IconFilterPlus, IconX } from "@tabler/icons-react";
+import type { ReactNode } from "react";
 import { writeFilter } from "../../src/search/row-filter.ts";
 import { ActionButton } from "../components/action.tsx";
 import { useOverlays } from "../components/overlays.tsx";
-import { useKeys } from "../components/use-keys.ts";
-import { useTypedText } from "../search-box/use-typed-text.ts";
+import { WordBox } from "../components/word-box.tsx";
 import { ConditionDialog } from "./condition-dialog.tsx";
 import classes from "./table.module.css";
 import { type Column, conditionsOf, filterBy, type TableView } from "./table-view.ts";
@@ -23,12 +21,10 @@ export function FilterBar({
   const { open } = useOverlays();
   const conditions = conditionsOf(view);
   const sought = conditions.find(({ column }) => column === null);
-  const { text, type } = useTypedText(sought?.value ?? "", (value) => {
+  function seek(value: string): void {
     const others = conditions.filter((condition) => condition !== sought);
     filterBy(view, value ? [...others, { column: null, test: "contains", value }] : others);
-  });
-  const field = useRef<HTMLInputElement>(null);
-  useKeys({ "/": () => field.current?.focus() });
+  }
   const add = {
     label: "Add filter",
     icon: IconFilterPlus,
@@ -38,17 +34,7 @@ export function FilterBar({
 
   return (
     <div className={classes.bar}>
-      <TextInput
-        ref={field}
-        type="search"
-        size="xs"
-        className={classes.search}
-        aria-label="Find in any column"
-        placeholder="Find in any column"
-        leftSection={<IconSearch size={15} aria-hidden />}
-        value={text}
-        onChange={(event) => type(event.currentTarget.value)}
-      />
+      <WordBox w={220} label="Find in any column" value={sought?.value ?? ""} onChange={seek} />
       {conditions.map((condition, index) => {
         const written = writeFilter([condition]);
         return (

@@ -88,6 +88,6 @@ test("the audit log loads older entries as one scrolls, and holds new ones back"
     await expect(rows.last()).toContainText("users.add", { timeout: 1000 });
   }).toPass();
   await site.run("quick");
-  await expect(partsOf(page).button("1 new")).toBeVisible();
+  await expect(partsOf(page).button("1 new entry")).toBeVisible();
   await expect(rows.last()).toContainText("users.add");
 });

@@ -1,13 +1,12 @@
-import { Button, NativeSelect, TextInput } from "@mantine/core";
-import { IconDownload, IconSearch, IconX } from "@tabler/icons-react";
+import { Button, NativeSelect } from "@mantine/core";
+import { IconDownload, IconX } from "@tabler/icons-react";
 import { useQuery } from "@tanstack/react-query";
-import { type ReactNode, useRef } from "react";
+import type { ReactNode } from "react";
 import { downloadUrl } from "../../api/client.ts";
 import { attemptsQuery } from "../../api/queries.ts";
 import { NothingMatches, NothingYet } from "../../components/empty.tsx";
 import { type Tab, Tabs } from "../../components/tabs.tsx";
-import { useKeys } from "../../components/use-keys.ts";
-import { useTypedText } from "../../search-box/use-typed-text.ts";
+import { WordBox } from "../../components/word-box.tsx";
 import { readRunAddress, start } from "../address.ts";
 import { FocusButton, Panel } from "../panel.tsx";
 import classes from "../run.module.css";
@@ -24,9 +23,6 @@ const levels = [
 ];
 
 function LogTools({ view, scope }: { view: RunView; scope: LogScope }): ReactNode {
-  const field = useRef<HTMLInputElement>(null);
-  const find = useTypedText(scope.text ?? "", (text) => view.change({ find: text }));
-  useKeys({ "/": () => field.current?.focus() });
   const { id, step, attempt } = scope;
   const small = { input: { height: 26, minHeight: 26, lineHeight: "24px" } };
   return (
@@ -45,18 +41,14 @@ function LogTools({ view, scope }: { view: RunView; scope: LogScope }): ReactNod
           </span>
         </Button>
       )}
-      <TextInput
-        ref={field}
-        size="xs"
+      <WordBox
         w={150}
         styles={small}
-        aria-label="Search the log"
+        label="Search the log"
         placeholder="Search"
         maxLength={1000}
-        leftSection={<IconSearch size={13} aria-hidden />}
-        value={find.text}
-        onChange={(event) => find.type(event.currentTarget.value)}
-        onKeyDown={(event) => event.key === "Escape" && event.currentTarget.blur()}
+        value={scope.text ?? ""}
+        onChange={(find) => view.change({ find })}
       />
       <NativeSelect
         size="xs"

@@ -1,5 +1,9 @@
-import { useState } from "react";
-import type { BulkTarget } from "../run-actions/bulk-dialog.tsx";
+import { type ReactNode, useState } from "react";
+import { RowCheckbox } from "./row-controls.tsx";
+import type { Column } from "./table-cells.tsx";
+
+/** Ticked rows, or everything that a search matches. */
+export type BulkTarget = { ids: number[]; search?: undefined } | { ids?: undefined; search: string };
 
 export interface Ticks {
   /** What a bulk action would act on; undefined while nothing is ticked. */
@@ -29,5 +33,38 @@ export function useTicks(search: string, listed: () => number[]): Ticks {
     },
     tickAll: () => setState({ search, ids: "all" }),
     clear: () => setState({ search, ids: new Set() }),
+  };
+}
+
+/** `idOf` gives null for a row that cannot be ticked. */
+export function tickColumn<Row extends { name: string }>(
+  ticks: Ticks,
+  allLabel: string,
+  idOf: (row: Row) => number | null,
+): Column<Row> {
+  const { target } = ticks;
+  return {
+    label: "Tick",
+    width: "16px",
+    header: (
+      <RowCheckbox
+        aria-label={allLabel}
+        checked={target?.search !== undefined}
+        mixed={target?.ids !== undefined}
+        onChange={target ? ticks.clear : ticks.tickAll}
+      />
+    ),
+    cell(row): ReactNode {
+      const id = idOf(row);
+      return (
+        id !== null && (
+          <RowCheckbox
+            aria-label={`Tick ${row.name}`}
+            checked={ticks.has(id)}
+            onChange={() => ticks.toggle(id)}
+          />
+        )
+      );
+    },
   };
 }
