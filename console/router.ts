@@ -165,7 +165,7 @@ const routeTree = root.addChildren([
       createRoute({
         ...inAdministration,
         path: "/storage",
-        component: lazyRouteComponent(() => import("./administration/storage-section.tsx"), "StorageSection"),
+        component: lazyRouteComponent(() => import("./storage/storage-panel.tsx"), "StoragePanel"),
       }),
     ]),
     createRoute({ ...inShell, path: "$", component: MissingPage }),

@@ -4,7 +4,6 @@ import { apiQuery } from "../api/queries.ts";
 import { NothingYet, NotLoaded } from "../components/empty.tsx";
 import { Block, Blocks, PageHeader } from "../components/page.tsx";
 import { AlertList } from "./alert-list.tsx";
-import classes from "./alerts.module.css";
 import { ProjectRules } from "./project-rules.tsx";
 
 const example = `alerts:
@@ -26,7 +25,7 @@ function Alerts(): ReactNode {
   if (!rules) return <NotLoaded what="the alerts" query={query} />;
   if (rules.length === 0) {
     return (
-      <NothingYet title="No alert rules yet" action={<pre className={classes.example}>{example}</pre>}>
+      <NothingYet title="No alert rules yet" action={<pre className="excerpt">{example}</pre>}>
         Nobody is told when a run fails. Add a rule to a project's project.yaml:
       </NothingYet>
     );

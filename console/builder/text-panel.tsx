@@ -1,8 +1,8 @@
 import { IconAlertTriangleFilled, IconCircleCheckFilled, IconCircleDashed } from "@tabler/icons-react";
 import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
 import { counted } from "../components/format.ts";
+import { Panel } from "../components/panel.tsx";
 import { Tabs } from "../components/tabs.tsx";
-import { Panel } from "../run/panel.tsx";
 import { useBench } from "./bench.ts";
 import classes from "./builder.module.css";
 import { FileEditor } from "./editor/file-editor.tsx";

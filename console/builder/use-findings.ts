@@ -4,7 +4,7 @@ import { api } from "../api/client.ts";
 import { type DeskState, isChanged } from "./files/desk.ts";
 import type { Kinds } from "./outline/kinds.ts";
 import { namedFiles, readOutline } from "./outline/outline.ts";
-import { type Finding, isIn, locate } from "./outline/problems.ts";
+import { type Finding, findingOf, isIn } from "./outline/problems.ts";
 
 interface Subject {
   project: string;
@@ -30,7 +30,7 @@ async function check(
     const { problems } = await api("POST /projects/:project/file/check", request, signal);
     return problems.map((problem) => {
       const own = longestFirst.find((each) => isIn(problem, each));
-      return locate(problem, own, path, outline);
+      return findingOf(problem, own, path, outline);
     });
   }
 

@@ -3,13 +3,13 @@ import { useNavigate, useSearch } from "@tanstack/react-router";
 import { type ReactNode, useEffect, useMemo, useRef, useState } from "react";
 import type { Run } from "../../src/pipelines/views.ts";
 import { useOverlays } from "../components/overlays.tsx";
+import { PanelStack } from "../components/panel.tsx";
+import { Split, useIsNarrow } from "../components/split.tsx";
 import { FaultBanner } from "../run/fault-banner.tsx";
 import { faultyStep } from "../run/selection.ts";
-import { Split, useIsNarrow } from "../run/split.tsx";
 import { applies } from "../run-actions/allowed.ts";
 import type { BuilderAddress } from "./address.ts";
 import { type Bench, BenchContext } from "./bench.ts";
-import classes from "./builder.module.css";
 import { BuilderHeader } from "./builder-header.tsx";
 import type { Desk } from "./files/desk.ts";
 import { useStoredFiles } from "./files/use-desk.ts";
@@ -120,14 +120,14 @@ export function Workbench({ desk, ...subject }: Subject & { desk: Desk }): React
     <BenchContext value={bench}>
       <BuilderHeader saving={saving} />
       {run?.fault && applies("continue", run) && (
-        <FaultBanner view={{ run, selected: selected?.id ?? "", select }} fault={run.fault} />
+        <FaultBanner {...{ run, select }} selected={selected?.id} fault={run.fault} />
       )}
       {isNarrow ? (
-        <div className={classes.stack}>
+        <PanelStack>
           <GraphPanel />
           <FormPanel />
           {texts}
-        </div>
+        </PanelStack>
       ) : (
         <Split name="the builder's columns" orientation="horizontal" share={60}>
           <Split name="graph and form" orientation="vertical" share={42}>

@@ -10,21 +10,12 @@ interface DialogProps {
   children: ReactNode;
   /** The main button. It has the focus at first, unless it is destructive or a field has `data-autofocus`. */
   submit?: Action;
-
   busy?: boolean;
   error?: Error | null;
   width?: number;
 }
 
-export function Dialog({
-  title,
-  children,
-  submit,
-
-  busy,
-  error,
-  width = 480,
-}: DialogProps): ReactNode {
+export function Dialog({ title, children, submit, busy, error, width = 480 }: DialogProps): ReactNode {
   const { close } = useOverlays();
   return (
     <Modal

@@ -10,7 +10,7 @@ const longestInline = 120;
 export function TextBlock({ text }: { text: string }): ReactNode {
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, also by keyboard
-    <pre className={classes.block} tabIndex={0}>
+    <pre className={`excerpt ${classes.block}`} tabIndex={0}>
       <TerminalText text={text} />
     </pre>
   );

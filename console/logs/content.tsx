@@ -3,7 +3,6 @@ import { type ReactNode, useState } from "react";
 import type { ShownContent } from "../../src/channels/log/views.ts";
 import { Facts, Section } from "../components/facts.tsx";
 import { formatBytes } from "../components/format.ts";
-import classes from "./content.module.css";
 import { Hl7Tree } from "./hl7-tree.tsx";
 
 const formats = { hl7: "HL7", json: "JSON", text: "Text" };
@@ -14,7 +13,7 @@ export function LongText({ text }: { text: string }): ReactNode {
   const [length, setLength] = useState(portion);
   return (
     <>
-      <pre className={classes.text}>{text.slice(0, length)}</pre>
+      <pre className="excerpt">{text.slice(0, length)}</pre>
       {text.length > length && <Button onClick={() => setLength(4 * length)}>Show more of it</Button>}
     </>
   );

@@ -8,7 +8,7 @@ import { NotLoaded } from "../components/empty.tsx";
 import { Block } from "../components/page.tsx";
 import { Tag } from "../components/status.tsx";
 import { Time } from "../components/time.tsx";
-import { Comparison } from "./comparison.tsx";
+import { VersionFiles } from "./version-files.tsx";
 import classes from "./versions.module.css";
 
 const route = "/pipelines/$project/$pipeline";
@@ -80,7 +80,7 @@ export function Versions({
             The files were changed back to what they held in this version, so it is in service again.
           </p>
         )}
-        <Comparison pipeline={pipeline} version={shown} against={against || null} />
+        <VersionFiles pipeline={pipeline} version={shown} against={against || null} />
       </Block>
     </div>
   );

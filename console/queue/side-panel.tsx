@@ -68,7 +68,7 @@ export function SelectedMessage({ project, message, resume, onClose }: SelectedP
         <p className="muted">Its content is not shown. {whyHidden}</p>
       ) : (
         <>
-          <pre className={classes.preview}>{message.preview}</pre>
+          <pre className="excerpt">{message.preview}</pre>
           <Link {...wholeInLogs(message)}>See the whole message in Logs</Link>
         </>
       )}

@@ -1,7 +1,6 @@
 import type { ReactNode } from "react";
 import type { Run } from "../../src/pipelines/views.ts";
 import { Section } from "../components/facts.tsx";
-
 import { readValue, textOfValue, typeOfValue } from "../components/typed-value.ts";
 import { ValueField } from "../components/value-field.tsx";
 import { type Drafts, groupsOf } from "./drafts.ts";

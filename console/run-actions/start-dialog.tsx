@@ -1,8 +1,7 @@
-import { Checkbox, Select, TextInput } from "@mantine/core";
+import { Checkbox, TextInput } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
 import { type ReactNode, useState } from "react";
-
 import { api } from "../api/client.ts";
 import { useLacks } from "../api/use-permission.ts";
 import { type Pipeline, usePipelines } from "../api/use-pipelines.ts";
@@ -10,13 +9,10 @@ import { Dialog } from "../components/dialog.tsx";
 import { NotLoaded } from "../components/empty.tsx";
 import { useOverlays } from "../components/overlays.tsx";
 import { NoPipelines } from "../pipelines/no-pipelines.tsx";
+import { PipelineSelect, referenceOf } from "../pipelines/pipeline-select.tsx";
 import { useInputForm } from "./use-input-form.tsx";
 
 const title = "Run a pipeline";
-
-function referenceOf({ project, name }: Pipeline): string {
-  return `${project}/${name}`;
-}
 
 /** Starts a run, with a form made from the pipeline's inputs. `pipeline` (project/name) is chosen at first. */
 export function StartDialog({ pipeline }: { pipeline?: string }): ReactNode {
@@ -34,11 +30,9 @@ function StartForm({ pipelines, first }: { pipelines: Pipeline[]; first: string 
   const lacks = useLacks();
   const { close } = useOverlays();
   const [reference, setReference] = useState(first ?? null);
-
   const [label, setLabel] = useState("");
   const [dryRun, setDryRun] = useState(false);
   const pipeline = pipelines.find((candidate) => referenceOf(candidate) === reference);
-
   const form = useInputForm(pipeline?.inputs ?? {});
 
   const starting = useMutation({
@@ -65,23 +59,11 @@ function StartForm({ pipelines, first }: { pipelines: Pipeline[]; first: string 
       busy={starting.isPending}
       error={starting.error}
     >
-      <Select
-        label="Pipeline"
-        placeholder="Type to find one"
-        searchable
-        selectFirstOptionOnChange
-        openOnFocus={false}
+      <PipelineSelect
+        pipelines={pipelines}
         data-autofocus
-        allowDeselect={false}
-        nothingFoundMessage="No pipeline has that name"
         description={pipeline?.description}
         inputWrapperOrder={["label", "input", "description"]}
-        data={[...new Set(pipelines.map(({ project }) => project))].map((group) => ({
-          group,
-          items: pipelines
-            .filter(({ project }) => project === group)
-            .map((item) => ({ value: referenceOf(item), label: item.name })),
-        }))}
         value={reference}
         onChange={(next) => {
           setReference(next);

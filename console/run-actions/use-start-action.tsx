@@ -2,6 +2,7 @@ import { IconPlayerPlayFilled } from "@tabler/icons-react";
 import { useLacks } from "../api/use-permission.ts";
 import type { Action } from "../components/action.tsx";
 import { useOverlays } from "../components/overlays.tsx";
+import { referenceOf } from "../pipelines/pipeline-select.tsx";
 import { StartDialog } from "./start-dialog.tsx";
 
 /** Starts this pipeline or, without one, asks which. */
@@ -12,6 +13,6 @@ export function useStartAction(): (pipeline?: { project: string; name: string })
     label: pipeline ? "Run" : "Run a pipeline",
     icon: IconPlayerPlayFilled,
     whyNot: lacks("runs.operate", pipeline?.project),
-    perform: () => open(<StartDialog pipeline={pipeline && `${pipeline.project}/${pipeline.name}`} />),
+    perform: () => open(<StartDialog pipeline={pipeline && referenceOf(pipeline)} />),
   });
 }

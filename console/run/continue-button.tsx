@@ -9,7 +9,6 @@ import { useKeys } from "../components/use-keys.ts";
 import { whyNot } from "../run-actions/allowed.ts";
 import { ContinueDialog, type ContinueStart } from "../run-actions/continue-dialog.tsx";
 import { changesOf, type Drafts, hasValues, noDrafts } from "../run-actions/drafts.ts";
-
 import { verbs } from "../run-actions/verbs.ts";
 import { faultyStep, type RunView } from "./selection.ts";
 

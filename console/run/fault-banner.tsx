@@ -1,37 +1,34 @@
 import { Button } from "@mantine/core";
-import { IconAlertOctagonFilled, IconPlayerPauseFilled } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 import type { Fault } from "../../src/fault.ts";
-
+import type { Run } from "../../src/pipelines/views.ts";
+import { FaultStrip } from "../components/panel-page.tsx";
 import { FaultText } from "./fault-text.tsx";
-import classes from "./run.module.css";
-import { faultyStep, type RunView } from "./selection.ts";
+import { faultyStep } from "./selection.ts";
 
-export function FaultBanner({
-  view,
-  fault,
-  children,
-}: {
-  view: Pick<RunView, "run" | "selected" | "select">;
+interface FaultBannerProps {
+  run: Run;
   fault: Fault;
+  /** The page's selection of a step, where it has one. */
+  selected?: string;
+  select?(step: string): void;
+  /** The buttons that repair it. */
   children?: ReactNode;
-}): ReactNode {
-  const suspended = view.run.status === "suspended";
-  const Icon = suspended ? IconPlayerPauseFilled : IconAlertOctagonFilled;
-  const step = faultyStep(view.run);
+}
 
+export function FaultBanner({ run, fault, selected, select, children }: FaultBannerProps): ReactNode {
+  const step = faultyStep(run);
+  const actions = (
+    <>
+      {select && step && step.id !== selected && (
+        <Button onClick={() => select(step.id)}>Show the step</Button>
+      )}
+      {children}
+    </>
+  );
   return (
-    <section className={classes.fault} data-tone={suspended ? "warn" : "bad"} aria-label="Fault">
-      <Icon size={18} aria-hidden />
-      <div className={classes.faultText}>
-        <FaultText fault={fault} />
-      </div>
-      <div className={classes.actions}>
-        {step && step.id !== view.selected && (
-          <Button onClick={() => view.select(step.id)}>Show the step</Button>
-        )}
-        {children}
-      </div>
-    </section>
+    <FaultStrip isSuspended={run.status === "suspended"} actions={actions}>
+      <FaultText fault={fault} />
+    </FaultStrip>
   );
 }

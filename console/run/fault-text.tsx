@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import type { Fault } from "../../src/fault.ts";
 import { TerminalText } from "../components/terminal-text.tsx";
-import classes from "./run.module.css";
+import classes from "./fault-text.module.css";
 
 /** Why it failed, and below that its code and where it began. */
 export function FaultText({ fault }: { fault: Fault }): ReactNode {

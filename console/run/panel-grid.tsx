@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import classes from "./run.module.css";
-import { Split, useIsNarrow } from "./split.tsx";
+import { PanelStack } from "../components/panel.tsx";
+import { Split, useIsNarrow } from "../components/split.tsx";
 
 /** Four resizable panels; on a phone, one below the other. */
 export function PanelGrid({
@@ -11,12 +11,12 @@ export function PanelGrid({
 }: Record<"graph" | "log" | "properties" | "variables", ReactNode>): ReactNode {
   if (useIsNarrow()) {
     return (
-      <div className={classes.stack}>
+      <PanelStack>
         {graph}
         {properties}
         {variables}
         {log}
-      </div>
+      </PanelStack>
     );
   }
   return (

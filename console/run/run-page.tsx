@@ -1,4 +1,3 @@
-import { useDocumentTitle } from "@mantine/hooks";
 import { useQuery } from "@tanstack/react-query";
 import { Link, useNavigate, useParams, useSearch } from "@tanstack/react-router";
 import { lazy, type ReactNode, Suspense, useState } from "react";
@@ -6,7 +5,6 @@ import type { Run } from "../../src/pipelines/views.ts";
 import { ApiError } from "../api/client.ts";
 import { runQuery } from "../api/queries.ts";
 import { NothingMatches, NotLoaded } from "../components/empty.tsx";
-import { inWords } from "../components/format.ts";
 import { useKeys } from "../components/use-keys.ts";
 import { applies } from "../run-actions/allowed.ts";
 import { noDrafts } from "../run-actions/drafts.ts";
@@ -22,7 +20,7 @@ import { StepsPanel } from "./steps-panel.tsx";
 import { VariablesPanel } from "./variables-panel.tsx";
 
 const TracePanel = lazy(async () => ({ default: (await import("./trace/trace-panel.tsx")).TracePanel }));
-const OutsideRun = lazy(() => import("./outside/outside-run.tsx"));
+const OutsideRun = lazy(async () => ({ default: (await import("./outside/outside-run.tsx")).OutsideRun }));
 
 export function RunPage(): ReactNode {
   const { id } = useParams({ from: "/shell/runs/$id" });
@@ -71,7 +69,6 @@ function useRunView(run: Run): RunView {
 }
 
 function LoadedRun({ run }: { run: Run }): ReactNode {
-  useDocumentTitle(`${run.name} · ${inWords(run.status)} · Millrace`);
   const view = useRunView(run);
   const [drafts, setDrafts] = useState(noDrafts);
   const continuable = applies("continue", run);
@@ -94,7 +91,7 @@ function LoadedRun({ run }: { run: Run }): ReactNode {
     <>
       <RunHeader run={run}>{!fault && repair}</RunHeader>
       {fault && (
-        <FaultBanner view={view} fault={fault}>
+        <FaultBanner {...{ run, fault }} selected={view.selected} select={view.select}>
           {repair}
         </FaultBanner>
       )}

@@ -1,9 +1,9 @@
 import { lazy, type ReactNode, Suspense } from "react";
 import { Loading } from "../components/empty.tsx";
 import { formatCount } from "../components/format.ts";
+import { Panel, PanelTools } from "../components/panel.tsx";
 import { Tabs } from "../components/tabs.tsx";
-import { FocusButton, Panel } from "./panel.tsx";
-import classes from "./run.module.css";
+import { FocusButton } from "./focus-button.tsx";
 import type { RunView } from "./selection.ts";
 import { Timeline } from "./timeline/timeline.tsx";
 
@@ -27,12 +27,12 @@ export function StepsPanel({ view }: { view: RunView }): ReactNode {
         value={view.address.view ?? "graph"}
         onChange={(value) => view.change({ view: value === "timeline" ? value : undefined })}
       />
-      <div className={classes.tools}>
+      <PanelTools>
         <small className="muted figures">
           {formatCount(done)} of {formatCount(steps.length)} done
         </small>
         <FocusButton view={view} panel="graph" />
-      </div>
+      </PanelTools>
     </>
   );
   return (

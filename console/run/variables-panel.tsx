@@ -4,12 +4,12 @@ import type { Run } from "../../src/pipelines/views.ts";
 import { useLacks } from "../api/use-permission.ts";
 import { Section, Sections } from "../components/facts.tsx";
 import { useOverlays } from "../components/overlays.tsx";
+import { Panel } from "../components/panel.tsx";
 import { Values } from "../components/value.tsx";
 import { applies, whyNot } from "../run-actions/allowed.ts";
 import { ContinueDialog } from "../run-actions/continue-dialog.tsx";
 import { type Drafts, groupsOf, hasValues, noDrafts } from "../run-actions/drafts.ts";
 import { RunValues } from "../run-actions/run-values.tsx";
-import { Panel } from "./panel.tsx";
 
 export function VariablesPanel({
   run,

@@ -1,4 +1,4 @@
-import { Select, SimpleGrid, TextInput } from "@mantine/core";
+import { SimpleGrid, TextInput } from "@mantine/core";
 import { useMutation } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
 import { type ReactNode, useState } from "react";
@@ -7,6 +7,7 @@ import { useLacks } from "../api/use-permission.ts";
 import { type Pipeline, usePipelines } from "../api/use-pipelines.ts";
 import { Dialog } from "../components/dialog.tsx";
 import { useOverlays } from "../components/overlays.tsx";
+import { PipelineSelect, referenceOf } from "../pipelines/pipeline-select.tsx";
 import { useInputForm } from "../run-actions/use-input-form.tsx";
 import { CadenceFields, cadenceOf } from "./cadence-fields.tsx";
 import { ChoiceField } from "./choice-field.tsx";
@@ -53,7 +54,7 @@ export function ScheduleDialog({
     onFailure: schedule?.onFailure ?? "",
   });
 
-  const pipeline = pipelines.find(({ project, name }) => `${project}/${name}` === reference);
+  const pipeline = pipelines.find((candidate) => referenceOf(candidate) === reference);
   const [declared, kept] = withValues(pipeline?.inputs ?? {}, schedule?.inputs ?? {});
   const form = useInputForm(declared);
   const siblings = pipelines.filter(({ project }) => project === pipeline?.project).map(({ name }) => name);
@@ -103,17 +104,10 @@ export function ScheduleDialog({
       error={saving.error ?? error}
     >
       <SimpleGrid cols={2} spacing="sm">
-        <Select
-          label="Pipeline"
-          placeholder="Type to find one"
-          searchable
-          selectFirstOptionOnChange
-          openOnFocus={false}
+        <PipelineSelect
+          pipelines={pipelines}
           data-autofocus={!reference || undefined}
           readOnly={schedule !== undefined}
-          allowDeselect={false}
-          nothingFoundMessage="No pipeline has that name"
-          data={pipelines.map(({ project, name }) => `${project}/${name}`)}
           value={reference}
           onChange={(next) => {
             setReference(next);

@@ -1,10 +1,9 @@
-import { IconAlertOctagonFilled } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 import type { ChannelNode } from "../../src/channels/views.ts";
 import { OnOrOff } from "../channels/channel-status.tsx";
 import { ActionButton } from "../components/action.tsx";
 import { formatCount } from "../components/format.ts";
-import classes from "../run/run.module.css";
+import { FaultStrip } from "../components/panel-page.tsx";
 import { type Target, useQueue } from "./use-queue.ts";
 
 export function NodeStanding({ node }: { node: ChannelNode }): ReactNode {
@@ -30,22 +29,15 @@ interface NodeFaultProps {
 export function NodeFault({ node, target, messageId, noQueue, pick }: NodeFaultProps): ReactNode {
   const queue = useQueue(target).data;
   const next = queue?.items.find(({ offset }) => offset >= queue.resumeAt)?.messageId;
+  const tryIt = next !== undefined && next !== messageId && (
+    <ActionButton action={{ label: "Try on that message", whyNot: noQueue, perform: () => pick(next) }} />
+  );
   return (
-    <section className={classes.fault} data-tone="bad" aria-label="Fault">
-      <IconAlertOctagonFilled size={18} aria-hidden />
-      <div className={classes.faultText}>
-        <p className={classes.reason}>{node.note}</p>
-        <p className="muted">
-          The message stays next in line. When you save a change, the node tries it again.
-        </p>
-      </div>
-      {next !== undefined && next !== messageId && (
-        <div className={classes.actions}>
-          <ActionButton
-            action={{ label: "Try on that message", whyNot: noQueue, perform: () => pick(next) }}
-          />
-        </div>
-      )}
-    </section>
+    <FaultStrip actions={tryIt}>
+      <p>{node.note}</p>
+      <p className="muted">
+        The message stays next in line. When you save a change, the node tries it again.
+      </p>
+    </FaultStrip>
   );
 }

@@ -7,8 +7,8 @@ import { Callout } from "../components/callout.tsx";
 import { NotAllowed, NothingYet } from "../components/empty.tsx";
 import { Facts, Section } from "../components/facts.tsx";
 import { counted, formatBytes } from "../components/format.ts";
+import { Panel } from "../components/panel.tsx";
 import { Tag } from "../components/status.tsx";
-import { Panel } from "../run/panel.tsx";
 import classes from "./scripting.module.css";
 import type { Tried } from "./use-trial.ts";
 

@@ -3,10 +3,10 @@ import { type ReactNode, useState } from "react";
 import type { ShownContent } from "../../src/channels/log/views.ts";
 import { NotAllowed, NothingYet, NotLoaded } from "../components/empty.tsx";
 import { formatBytes } from "../components/format.ts";
+import { Panel } from "../components/panel.tsx";
 import { Tag } from "../components/status.tsx";
 import { Tabs } from "../components/tabs.tsx";
 import { Time } from "../components/time.tsx";
-import { Panel } from "../run/panel.tsx";
 import classes from "./scripting.module.css";
 import { type Target, useQueue } from "./use-queue.ts";
 

@@ -3,7 +3,6 @@ import { type ReactNode, useState } from "react";
 import type { Channel, ChannelNode } from "../../src/channels/views.ts";
 import type { Output } from "../api/client.ts";
 import { useLacks } from "../api/use-permission.ts";
-import builderClasses from "../builder/builder.module.css";
 import { CodeEditor } from "../builder/editor/code-editor.tsx";
 import { scriptLanguage } from "../builder/editor/languages.ts";
 import { EditingHeader } from "../builder/files/editing-header.tsx";
@@ -12,8 +11,8 @@ import { useSaving } from "../builder/files/use-saving.tsx";
 import { offsetOf } from "../builder/outline/problems.ts";
 import { monitorOf, queueOf } from "../channels/places.ts";
 import { NotLoaded } from "../components/empty.tsx";
-import { Panel } from "../run/panel.tsx";
-import { Split, useIsNarrow } from "../run/split.tsx";
+import { Panel, PanelStack } from "../components/panel.tsx";
+import { Split, useIsNarrow } from "../components/split.tsx";
 import type { ScriptingAddress } from "./address.ts";
 import { NodeFault, NodeStanding } from "./node-standing.tsx";
 import { ResultPanel } from "./result-panel.tsx";
@@ -112,11 +111,11 @@ export function Scripting({ channel: { project, name }, node, path, inService }:
       />
       {node.status === "failed" && <NodeFault {...{ node, target, messageId, noQueue, pick }} />}
       {isNarrow ? (
-        <div className={builderClasses.stack}>
+        <PanelStack>
           {script}
           {samples}
           {result}
-        </div>
+        </PanelStack>
       ) : (
         <Split name="script and trial" orientation="horizontal" share={54}>
           {script}

@@ -69,13 +69,13 @@ function Frame({ user }: { user: string }): ReactNode {
         <Outlet />
       </main>
       {disk.data?.isLow && (
-        <div className={classes.lost} role="alert">
+        <div className={classes.warning} role="alert">
           <IconAlertTriangleFilled size={16} aria-hidden />
           The server's disk is low, so new runs and messages are refused until some space is freed.
         </div>
       )}
       {connection === "lost" && (
-        <div className={classes.lost} role="alert">
+        <div className={classes.warning} role="alert">
           <IconPlugConnectedX size={16} aria-hidden />
           The connection to the server is lost, so this page may be out of date. Reconnecting…
         </div>

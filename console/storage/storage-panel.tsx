@@ -11,7 +11,7 @@ import { NotLoaded } from "../components/empty.tsx";
 import { Facts } from "../components/facts.tsx";
 import { counted, formatBytes } from "../components/format.ts";
 import { useOverlays } from "../components/overlays.tsx";
-import { Block, Blocks } from "../components/page.tsx";
+import { Block, Blocks, PageHeader } from "../components/page.tsx";
 import { Time } from "../components/time.tsx";
 import classes from "./storage.module.css";
 import { UsageTable } from "./usage-table.tsx";
@@ -22,6 +22,15 @@ type Figures = Output<"GET /storage">;
 const refreshMs = 5000;
 
 export function StoragePanel(): ReactNode {
+  return (
+    <div className={classes.page}>
+      <PageHeader title="Storage" note="What is kept on disk, and for how long" />
+      <Storage />
+    </div>
+  );
+}
+
+function Storage(): ReactNode {
   const { open } = useOverlays();
   const query = useQuery({ ...apiQuery("GET /storage", {}), refetchInterval: refreshMs });
   const prune = (): void =>
@@ -48,7 +57,7 @@ export function StoragePanel(): ReactNode {
       )}
       <Block title="Disk">
         <Progress
-          className={classes.gauge}
+          my={4}
           aria-label="Share of the disk in use"
           color={disk.isLow ? "var(--bad)" : "var(--accent)"}
           value={Math.round(100 * (1 - disk.freeBytes / disk.totalBytes))}
@@ -63,7 +72,7 @@ export function StoragePanel(): ReactNode {
       </Block>
       <Block title="Projects">
         <UsageTable projects={projects} />
-        <p className={classes.note}>
+        <p className="muted">
           {isComplete ? "A run is counted once it has ended." : "Some ended runs are still being counted."}{" "}
           Each project sets its <code>retention</code> in <code>project.yaml</code>. A failed run keeps its
           tables for Continue, whatever the limits.

@@ -91,7 +91,9 @@ function WholeValue({
   return (
     <div className={classes.whole}>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, also by keyboard */}
-      <pre tabIndex={0}>{value || <CellText value={value} />}</pre>
+      <pre className="excerpt" tabIndex={0}>
+        {value || <CellText value={value} />}
+      </pre>
       {value && (
         <small className="muted">
           {shown < length && `The first ${formatCount(shown)} of `}

@@ -1,8 +1,8 @@
 import type { ReactNode } from "react";
 import { Dialog } from "../../components/dialog.tsx";
 import { Section } from "../../components/facts.tsx";
+import { FileDifferences } from "../../components/file-differences.tsx";
 import { useOverlays } from "../../components/overlays.tsx";
-import { FileDifferences } from "../../pipelines/comparison.tsx";
 import type { Desk, Stored } from "./desk.ts";
 import { mergeTexts } from "./merge.ts";
 

@@ -3,8 +3,8 @@ import { useDocumentTitle } from "@mantine/hooks";
 import { IconArrowBackUp, IconArrowForwardUp } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 import { ActionButton } from "../../components/action.tsx";
+import { PanelPageHeader } from "../../components/panel-page.tsx";
 import { Tag } from "../../components/status.tsx";
-import classes from "../../run/run.module.css";
 import type { Desk } from "./desk.ts";
 import type { Saving } from "./use-saving.tsx";
 
@@ -40,44 +40,32 @@ export function EditingHeader({
     { label: "Redo", keys: "Ctrl-Shift-Z", Icon: IconArrowForwardUp, can: canRedo, act: () => desk.redo() },
   ];
   const whyNot = readOnly ?? (isUnsaved ? saving.whyNot : "Nothing has changed.");
+  const standing = (
+    <>
+      {note}
+      {isUnsaved && <Tag tone="warn">unsaved</Tag>}
+      {readOnly && (
+        <>
+          <Tag>read-only</Tag> <span className="muted">{readOnly}</span>
+        </>
+      )}
+    </>
+  );
   return (
-    <div className={classes.header}>
-      <div className={classes.identity}>
-        <nav aria-label="Where this belongs" className={classes.path}>
-          {path}
-        </nav>
-        <div className={classes.title}>
-          <h1>{title}</h1>
-          {note}
-          {isUnsaved && <Tag tone="warn">unsaved</Tag>}
-          {readOnly && (
-            <>
-              <Tag>read-only</Tag> <span className="muted">{readOnly}</span>
-            </>
-          )}
-        </div>
-      </div>
-      <div className={classes.actions}>
-        {moves.map(({ label, keys, Icon, can, act }) => (
-          <Tooltip key={label} label={can ? `${label} (${keys})` : `Nothing to ${label.toLowerCase()}`}>
-            <ActionIcon
-              size={30}
-              aria-label={label}
-              aria-disabled={!can}
-              opacity={can ? 1 : 0.4}
-              onClick={act}
-            >
-              <Icon size={17} aria-hidden />
-            </ActionIcon>
-          </Tooltip>
-        ))}
-        <ActionButton
-          action={{ label: "Save", whyNot, perform: () => saving.save() }}
-          variant={children ? "default" : "filled"}
-          loading={saving.isBusy}
-        />
-        {children}
-      </div>
-    </div>
+    <PanelPageHeader {...{ title, path }} note={standing}>
+      {moves.map(({ label, keys, Icon, can, act }) => (
+        <Tooltip key={label} label={can ? `${label} (${keys})` : `Nothing to ${label.toLowerCase()}`}>
+          <ActionIcon size={30} aria-label={label} aria-disabled={!can} opacity={can ? 1 : 0.4} onClick={act}>
+            <Icon size={17} aria-hidden />
+          </ActionIcon>
+        </Tooltip>
+      ))}
+      <ActionButton
+        action={{ label: "Save", whyNot, perform: () => saving.save() }}
+        variant={children ? "default" : "filled"}
+        loading={saving.isBusy}
+      />
+      {children}
+    </PanelPageHeader>
   );
 }

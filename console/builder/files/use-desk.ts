@@ -25,8 +25,10 @@ export async function readStored(
 
 export const storedKey = "stored file";
 
-/** Opens files on the desk, and keeps those without unsaved changes as they are on disk. Gives what went wrong.
- * One that is not there starts as `blank`. */
+/**
+ * Opens files on the desk, and keeps those without unsaved changes as they are on disk. One that is not there
+ * starts as `blank`. Gives what went wrong.
+ */
 export function useStoredFiles(
   desk: Desk,
   project: string,

@@ -33,10 +33,8 @@ export function Field({ slot }: { slot: Slot }): ReactNode {
   const { locked } = useBench();
   const { schema, value } = slot;
   const rule = ruleAt(slot.part?.kind, slot.path);
-
   const [chosen, setChosen] = useState<Shape>();
   if (schema.holds === "steps" || holdsSteps(rule)) return <StepList slot={slot} />;
-
   if (rule?.as?.endsWith("-file")) return <FileField slot={slot} />;
 
   const isBlank = value === undefined || value === null || value === "";

@@ -4,8 +4,7 @@ import type { ReactNode } from "react";
 import type { JsonObject } from "../../../src/json.ts";
 import { ActionButton } from "../../components/action.tsx";
 import { inWords } from "../../components/format.ts";
-import { Panel } from "../../run/panel.tsx";
-import runClasses from "../../run/run.module.css";
+import { Panel, PanelTools } from "../../components/panel.tsx";
 import { useBench } from "../bench.ts";
 import { KindIcon } from "../kind-icon.tsx";
 import { roles, ruleAt, wording } from "../outline/kinds.ts";
@@ -60,7 +59,7 @@ export function FormPanel(): ReactNode {
           {part.type} {part.role}
         </span>
       </h2>
-      <div className={runClasses.tools}>
+      <PanelTools>
         {isSavedScript && (
           <Link to="/scripting" search={{ channel: `${project}/${saved?.name}`, node: part.id }}>
             Open in scripting&ensp;
@@ -70,7 +69,7 @@ export function FormPanel(): ReactNode {
           {part.parent ? `Back to ${part.parent}` : `${inWords(outline.noun)} settings`}
         </Button>
         <ActionButton action={remove(part)} size="compact-sm" />
-      </div>
+      </PanelTools>
     </>
   ) : (
     <h2>{inWords(outline.noun)} settings</h2>

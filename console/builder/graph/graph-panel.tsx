@@ -1,6 +1,7 @@
 import { type MouseEvent, type ReactNode, useMemo, useState } from "react";
 import { ActionButton } from "../../components/action.tsx";
 import { NothingYet } from "../../components/empty.tsx";
+import { Panel, PanelTools } from "../../components/panel.tsx";
 import { type Point, PopupMenu, pointOf } from "../../components/popup-menu.tsx";
 import { useKeys } from "../../components/use-keys.ts";
 import { start } from "../../run/address.ts";
@@ -8,8 +9,6 @@ import { Canvas } from "../../run/graph/canvas.tsx";
 import { edgeOf, nodeOf } from "../../run/graph/elements.ts";
 import { drawPipeline, drawPlain } from "../../run/graph/layout.ts";
 import { SelectContext } from "../../run/graph/parts.tsx";
-import { Panel } from "../../run/panel.tsx";
-import runClasses from "../../run/run.module.css";
 import { useBench } from "../bench.ts";
 import { setLinks, whyNoLink } from "../outline/changes.ts";
 import { wording } from "../outline/kinds.ts";
@@ -47,7 +46,7 @@ export function GraphPanel(): ReactNode {
   const header = (
     <>
       <h2>Graph</h2>
-      <div className={runClasses.tools}>
+      <PanelTools>
         {!locked && parts.length > 1 && (
           <small className="muted wide-only">Drag from a dot to connect&ensp;</small>
         )}
@@ -55,7 +54,7 @@ export function GraphPanel(): ReactNode {
           <small className={classes.stale}>Paused until the text is valid YAML&ensp;</small>
         )}
         <ActionButton action={add()} size="compact-sm" />
-      </div>
+      </PanelTools>
     </>
   );
   return (

@@ -22,7 +22,7 @@ export function offsetOf(text: string, { line, column = 1 }: { line: number; col
 }
 
 /** `outline` is that of the text which was checked. */
-export function locate(
+export function findingOf(
   problem: Problem,
   path: string | undefined,
   main: string,

@@ -1,7 +1,6 @@
 import { replaceEqualDeep } from "@tanstack/react-query";
 import { type Edge, type Node, Position } from "@xyflow/react";
 import type { Run, Step } from "../../../src/pipelines/views.ts";
-
 import { end } from "../address.ts";
 import type { Marks } from "../trace/marks.ts";
 import type { Box, Drawing, Link } from "./layout.ts";
@@ -68,7 +67,6 @@ export function elementsOf(
   const labelled = new Map(links.map((link) => [link.source, link]));
   const edges = links.map((link): LinkEdge => {
     const { source, target } = link;
-
     return {
       ...edgeOf(link),
       data: {

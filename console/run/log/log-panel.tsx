@@ -5,11 +5,11 @@ import type { ReactNode } from "react";
 import { downloadUrl } from "../../api/client.ts";
 import { attemptsQuery } from "../../api/queries.ts";
 import { NothingMatches, NothingYet } from "../../components/empty.tsx";
+import { Panel, PanelTools } from "../../components/panel.tsx";
 import { type Tab, Tabs } from "../../components/tabs.tsx";
 import { WordBox } from "../../components/word-box.tsx";
 import { readRunAddress, start } from "../address.ts";
-import { FocusButton, Panel } from "../panel.tsx";
-import classes from "../run.module.css";
+import { FocusButton } from "../focus-button.tsx";
 import type { RunView } from "../selection.ts";
 import { LogLines } from "./log-lines.tsx";
 import { TroubleList } from "./trouble-list.tsx";
@@ -100,10 +100,10 @@ export function LogPanel({ view }: { view: RunView }): ReactNode {
         value={address.tab ?? "log"}
         onChange={(tab) => view.change({ tab: tab === "errors" ? tab : undefined })}
       />
-      <div className={classes.tools}>
+      <PanelTools>
         {!address.tab && <LogTools view={view} scope={scope} />}
         <FocusButton view={view} panel="log" />
-      </div>
+      </PanelTools>
     </>
   );
   const empty =

@@ -1,4 +1,3 @@
-import { useDocumentTitle } from "@mantine/hooks";
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import type { ReactNode } from "react";
@@ -8,25 +7,20 @@ import { anyRun, apiQuery } from "../../api/queries.ts";
 import { ActionButton } from "../../components/action.tsx";
 import { NotLoaded } from "../../components/empty.tsx";
 import { type Fact, Section, Sections } from "../../components/facts.tsx";
-import { inWords } from "../../components/format.ts";
+import { Panel, PanelStack } from "../../components/panel.tsx";
 import { RelatedRun } from "../../components/related-run.tsx";
-import { RunLink } from "../../components/run-link.tsx";
-import { Status } from "../../components/status.tsx";
+import { Split, useIsNarrow } from "../../components/split.tsx";
 import { applies } from "../../run-actions/allowed.ts";
 import { useRunActions } from "../../run-actions/use-run-actions.tsx";
 import { FaultBanner } from "../fault-banner.tsx";
-import { Panel } from "../panel.tsx";
-import lines from "../properties/properties.module.css";
+import { RunLines } from "../properties/child-runs.tsx";
 import { TextSection } from "../properties/sections.tsx";
-import { RunDuration, RunFacts } from "../run-facts.tsx";
+import { RunFacts } from "../run-facts.tsx";
 import { RunHeader } from "../run-header.tsx";
-import { Split, useIsNarrow } from "../split.tsx";
 import { Datasets } from "./datasets.tsx";
-import classes from "./outside.module.css";
 
 /** The page of a run that another tool has reported. */
-export default function OutsideRun({ run }: { run: Run }): ReactNode {
-  useDocumentTitle(`${run.name} · ${inWords(run.status)} · Millrace`);
+export function OutsideRun({ run }: { run: Run }): ReactNode {
   const query = useQuery(apiQuery("GET /runs/:id/outside", { id: run.id }, anyRun));
   const actionFor = useRunActions();
   const isNarrow = useIsNarrow();
@@ -53,9 +47,9 @@ export default function OutsideRun({ run }: { run: Run }): ReactNode {
       <RunHeader run={run}>
         {applies("continue", run) && <ActionButton action={actionFor("continue", run)} />}
       </RunHeader>
-      {run.fault && <FaultBanner view={{ run, selected: "", select: () => {} }} fault={run.fault} />}
+      {run.fault && <FaultBanner run={run} fault={run.fault} />}
       {isNarrow ? (
-        <div className={classes.stack}>{[work, properties]}</div>
+        <PanelStack>{[work, properties]}</PanelStack>
       ) : (
         <Split name="the two columns" orientation="horizontal" share={69}>
           {work}
@@ -97,15 +91,7 @@ function Work({ run, reported }: { run: Run; reported: Reported }): ReactNode {
       <TextSection title="Stack trace" value={run.fault?.detail} />
       {hasChildren && (
         <Section title="Child runs" aside={children.length > 0 && all}>
-          <div>
-            {children.map((child) => (
-              <RunLink key={child.id} id={child.id} className={lines.line}>
-                <span className="clipped">{child.name}</span>
-                <Status status={child.status} />
-                <RunDuration run={child} />
-              </RunLink>
-            ))}
-          </div>
+          <RunLines runs={children} />
           {childrenElsewhere.map((id) => (
             <RelatedRun key={id} id={id} />
           ))}

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import type { ReactNode } from "react";
-import type { Run, Step } from "../../../src/pipelines/views.ts";
+import type { Run, RunSummary, Step } from "../../../src/pipelines/views.ts";
 import { anyRun, apiQuery } from "../../api/queries.ts";
 import { Section } from "../../components/facts.tsx";
 import { RunLink } from "../../components/run-link.tsx";
@@ -10,6 +10,20 @@ import { RunDuration } from "../run-facts.tsx";
 import classes from "./properties.module.css";
 
 const mostListed = 25;
+
+export function RunLines({ runs }: { runs: RunSummary[] }): ReactNode {
+  return (
+    <div>
+      {runs.map((run) => (
+        <RunLink key={run.id} id={run.id} className={classes.line}>
+          <span className="clipped">{run.name}</span>
+          <Status status={run.status} />
+          <RunDuration run={run} />
+        </RunLink>
+      ))}
+    </div>
+  );
+}
 
 /** The step's child runs. Those that broke come first, however many others there are. */
 export function ChildRuns({ run, step }: { run: Run; step: Step }): ReactNode {
@@ -31,15 +45,7 @@ export function ChildRuns({ run, step }: { run: Run; step: Step }): ReactNode {
   );
   return (
     <Section title="Child runs" aside={all}>
-      <div>
-        {children.slice(0, mostListed).map((child) => (
-          <RunLink key={child.id} id={child.id} className={classes.line}>
-            <span className="clipped">{child.name}</span>
-            <Status status={child.status} />
-            <RunDuration run={child} />
-          </RunLink>
-        ))}
-      </div>
+      <RunLines runs={children.slice(0, mostListed)} />
     </Section>
   );
 }

@@ -58,7 +58,7 @@ function Lanes({
     <div ref={scroller} className={classes.timeline}>
       <div className={classes.head}>
         <span>Step</span>
-        <span className={classes.status}>Status</span>
+        <span>Status</span>
         <span className={classes.axis}>
           {Number.isFinite(scale.from) && <Time at={new Date(scale.from).toISOString()} />}
           {Number.isFinite(scale.from) && <span>+{formatDuration(scale.to - scale.from)}</span>}
@@ -85,9 +85,7 @@ function Lanes({
               <span className="clipped" style={{ paddingLeft: step.parent ? 14 : 0 }}>
                 {step.id}
               </span>
-              <span className={classes.status}>
-                <Status status={step.status} />
-              </span>
+              <Status status={step.status} />
               <span className={classes.track}>
                 {scale.folds.map((fold) => (
                   <i

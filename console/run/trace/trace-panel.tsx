@@ -5,8 +5,8 @@ import type { ReactNode } from "react";
 import type { Trace } from "../../../src/pipelines/tracing/trace.ts";
 import { NotLoaded } from "../../components/empty.tsx";
 import { Section, Sections } from "../../components/facts.tsx";
+import { Panel } from "../../components/panel.tsx";
 import { Tag } from "../../components/status.tsx";
-import { Panel } from "../panel.tsx";
 import type { RunView } from "../selection.ts";
 import { stepOfTable } from "./marks.ts";
 import classes from "./trace.module.css";
@@ -76,7 +76,9 @@ function Hops({
                 {isAmong(trace.targets, to) && <Tag>written</Tag>}
               </div>
               {expressions.map((expression, index) => (
-                <pre key={index}>{expression}</pre>
+                <pre key={index} className="excerpt">
+                  {expression}
+                </pre>
               ))}
             </li>
           ))}

@@ -1,28 +1,7 @@
 import { ActionIcon, Tooltip } from "@mantine/core";
 import { IconArrowsDiagonal, IconArrowsDiagonalMinimize2 } from "@tabler/icons-react";
 import type { ReactNode } from "react";
-import classes from "./run.module.css";
 import type { RunView } from "./selection.ts";
-
-export function Panel({
-  label,
-  header,
-  children,
-}: {
-  label: string;
-  header?: ReactNode;
-  children: ReactNode;
-}): ReactNode {
-  return (
-    <section className={classes.panel} aria-label={label} data-panel={label}>
-      <header>{header ?? <h2>{label}</h2>}</header>
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, also by keyboard */}
-      <div className={classes.panelBody} tabIndex={0}>
-        {children}
-      </div>
-    </section>
-  );
-}
 
 /** Gives one panel the whole page, or gives the page back. */
 export function FocusButton({ view, panel }: { view: RunView; panel: "graph" | "log" }): ReactNode {

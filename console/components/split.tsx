@@ -1,7 +1,7 @@
 import { Splitter } from "@mantine/core";
 import { type SplitterPaneSize, useLocalStorage, useMediaQuery } from "@mantine/hooks";
 import type { ReactNode } from "react";
-import classes from "./run.module.css";
+import classes from "./split.module.css";
 
 interface SplitProps {
   name: string;
