@@ -1,12 +1,13 @@
 import { Button } from "@mantine/core";
 import { useInfiniteQuery } from "@tanstack/react-query";
-import { Link } from "@tanstack/react-router";
 import type { ReactNode } from "react";
 import type { Alert } from "../../src/alerts/views.ts";
 import { api } from "../api/client.ts";
 import { NotLoaded } from "../components/empty.tsx";
 import { NoLines } from "../components/page.tsx";
+import { useSteadyRows } from "../components/steady.tsx";
 import { Time } from "../components/time.tsx";
+import { AlertLink } from "./alert-link.tsx";
 import classes from "./alerts.module.css";
 import { Deliveries } from "./deliveries.tsx";
 import { MuteButton } from "./mute-button.tsx";
@@ -26,13 +27,14 @@ export function AlertList({ state, none }: { state: "open" | "cleared"; none: st
     meta: { follows: { alert: "all" } },
   });
   const alerts = query.data?.pages.flatMap((page) => page.items);
+  const rows = useSteadyRows(alerts, ({ id }) => id, `${state} alert`);
   if (!alerts) return <NotLoaded what={`the ${state} alerts`} query={query} />;
-  if (alerts.length === 0) return <NoLines>{none}</NoLines>;
+  if (rows.length === 0) return <NoLines>{none}</NoLines>;
   return (
     <>
       <ul className={classes.rows}>
-        {alerts.map((alert) => (
-          <AlertRow key={alert.id} alert={alert} />
+        {rows.map(({ key, row, hasLeft }) => (
+          <AlertRow key={key} alert={row} hasLeft={hasLeft} />
         ))}
       </ul>
       {query.hasNextPage && (
@@ -44,14 +46,11 @@ export function AlertList({ state, none }: { state: "open" | "cleared"; none: st
   );
 }
 
-function AlertRow({ alert }: { alert: Alert }): ReactNode {
-  const { pathname, searchParams } = new URL(alert.path, location.origin);
+function AlertRow({ alert, hasLeft }: { alert: Alert; hasLeft: boolean }): ReactNode {
   return (
-    <li className={classes.row}>
+    <li className={classes.row} inert={hasLeft}>
       <div>
-        <Link to={pathname} search={Object.fromEntries(searchParams)}>
-          {alert.title}
-        </Link>
+        <AlertLink alert={alert} />
         <div className="muted">
           {alert.project} · <Time at={alert.openedAt} />
           {alert.clearedAt && (

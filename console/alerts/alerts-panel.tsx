@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { apiQuery } from "../api/queries.ts";
 import { NothingYet, NotLoaded } from "../components/empty.tsx";
 import { Block, Blocks, PageHeader } from "../components/page.tsx";
+import { Steady } from "../components/steady.tsx";
 import { AlertList } from "./alert-list.tsx";
 import { ProjectRules } from "./project-rules.tsx";
 
@@ -31,22 +32,24 @@ function Alerts(): ReactNode {
     );
   }
   return (
-    <Blocks>
-      <Block title="Open alerts">
-        <AlertList state="open" none="No alert is open." />
-      </Block>
-      <Block title="Rules">
-        {[...new Set(rules.map(({ project }) => project))].map((project) => (
-          <ProjectRules
-            key={project}
-            project={project}
-            rules={rules.filter((rule) => rule.project === project)}
-          />
-        ))}
-      </Block>
-      <Block title="Cleared alerts">
-        <AlertList state="cleared" none="None has cleared in the last 30 days." />
-      </Block>
-    </Blocks>
+    <Steady>
+      <Blocks>
+        <Block title="Open alerts">
+          <AlertList state="open" none="No alert is open." />
+        </Block>
+        <Block title="Rules">
+          {[...new Set(rules.map(({ project }) => project))].map((project) => (
+            <ProjectRules
+              key={project}
+              project={project}
+              rules={rules.filter((rule) => rule.project === project)}
+            />
+          ))}
+        </Block>
+        <Block title="Cleared alerts">
+          <AlertList state="cleared" none="None has cleared in the last 30 days." />
+        </Block>
+      </Blocks>
+    </Steady>
   );
 }

@@ -16,7 +16,13 @@ import classes from "./overview.module.css";
 
 type Cause = Output<"GET /insights/causes">["items"][number];
 
-export function CauseLine({ cause: { ids, newest } }: { cause: Cause }): ReactNode {
+export function CauseLine({
+  cause: { ids, newest },
+  hasLeft,
+}: {
+  cause: Cause;
+  hasLeft: boolean;
+}): ReactNode {
   const { open } = useOverlays();
   const actionFor = useRunActions();
   const { id, project, pipeline, status, fault } = newest;
@@ -31,7 +37,7 @@ export function CauseLine({ cause: { ids, newest } }: { cause: Cause }): ReactNo
   const proceed = onAll("continue");
 
   return (
-    <li className={classes.cause} data-tone={toneOf(status)}>
+    <li className={classes.cause} data-tone={toneOf(status)} inert={hasLeft}>
       <span className={classes.status}>
         <Status status={status} />
       </span>

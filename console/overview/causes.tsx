@@ -1,4 +1,3 @@
-import { Button } from "@mantine/core";
 import { IconCircleCheckFilled } from "@tabler/icons-react";
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
@@ -7,29 +6,22 @@ import { anyRun, apiQuery } from "../api/queries.ts";
 import { NotLoaded } from "../components/empty.tsx";
 import { counted } from "../components/format.ts";
 import { Block, Lines } from "../components/page.tsx";
-import { useSteadyRows } from "../components/use-steady-rows.ts";
+import { useSteadyRows } from "../components/steady.tsx";
 import { CauseLine } from "./cause-line.tsx";
 import classes from "./overview.module.css";
 
 export function Causes(): ReactNode {
   const query = useQuery(apiQuery("GET /insights/causes", {}, anyRun));
   const { items = [], more } = query.data ?? {};
-  const { rows, waiting, hold } = useSteadyRows(items, ({ key }) => key);
+  const rows = useSteadyRows(query.data?.items, ({ key }) => key, "cause");
   const total = items.reduce((sum, { ids }) => sum + ids.length, 0);
-  const aside =
-    waiting > 0 ? (
-      <Button size="compact-xs" my={-4} onClick={() => hold(false)}>
-        {counted(waiting, "new cause")}
-      </Button>
-    ) : (
-      total > 0 && (
-        <Link to="/runs" search={{ tab: "attention" }}>
-          {more
-            ? `These are the newest ${counted(total, "run")}. See all`
-            : `${counted(total, "run")}, ${counted(items.length, "cause")}`}
-        </Link>
-      )
-    );
+  const aside = total > 0 && (
+    <Link to="/runs" search={{ tab: "attention" }}>
+      {more
+        ? `These are the newest ${counted(total, "run")}. See all`
+        : `${counted(total, "run")}, ${counted(items.length, "cause")}`}
+    </Link>
+  );
 
   return (
     <Block title="Needs attention" aside={aside}>
@@ -41,9 +33,9 @@ export function Causes(): ReactNode {
         </p>
       )}
       {rows.length > 0 && (
-        <Lines onPointerEnter={() => hold(true)} onPointerLeave={() => hold(false)}>
-          {rows.map((cause) => (
-            <CauseLine key={cause.key} cause={cause} />
+        <Lines>
+          {rows.map(({ key, row, hasLeft }) => (
+            <CauseLine key={key} cause={row} hasLeft={hasLeft} />
           ))}
         </Lines>
       )}

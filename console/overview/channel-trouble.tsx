@@ -9,6 +9,7 @@ import { useSwitch } from "../channels/use-switch.ts";
 import { ActionButton } from "../components/action.tsx";
 import { formatCount } from "../components/format.ts";
 import { Block, Lines } from "../components/page.tsx";
+import { useSteadyRows } from "../components/steady.tsx";
 import { growthMinutes, growthOf } from "./growth.ts";
 import classes from "./overview.module.css";
 
@@ -19,7 +20,7 @@ interface Trouble {
 
 const mostShown = 5;
 
-function TroubleLine({ channel, node }: Trouble): ReactNode {
+function TroubleLine({ channel, node, hasLeft }: Trouble & { hasLeft: boolean }): ReactNode {
   const place = { project: channel.project, channel: channel.name, node: node.id };
   const start = useSwitch(place, false);
   const isFailed = node.status === "failed";
@@ -29,14 +30,14 @@ function TroubleLine({ channel, node }: Trouble): ReactNode {
       ? "It is stopped, and messages keep coming."
       : "Messages come faster than it handles them.";
   return (
-    <li className={classes.cause} data-tone={isFailed ? "bad" : "warn"}>
+    <li className={classes.cause} data-tone={isFailed ? "bad" : "warn"} inert={hasLeft}>
       <span className={classes.status}>
         <OnOrOff status={node.status} />
       </span>
       <div className={classes.what}>
         <Link {...monitorOf(place)} className="name">
           {channel.name} / {node.id}
-        </Link>
+        </Link>{" "}
         <span className={classes.where}>{channel.project}</span>
         <div className={classes.reason} title={node.note ?? undefined}>
           {node.note ?? cause}
@@ -67,18 +68,25 @@ function TroubleLine({ channel, node }: Trouble): ReactNode {
 
 function Troubles({
   title,
+  noun,
   search,
   keep,
 }: {
   title: string;
+  noun: string;
   search: string;
   keep(trouble: Trouble): boolean;
 }): ReactNode {
-  const channels = useQuery(channelsQuery(search)).data?.items ?? [];
+  const channels = useQuery(channelsQuery(search)).data?.items;
   const troubles = channels
-    .flatMap((channel) => channel.nodes.map((node) => ({ channel, node })))
+    ?.flatMap((channel) => channel.nodes.map((node) => ({ channel, node })))
     .filter(keep);
-  if (troubles.length === 0) return null;
+  const rows = useSteadyRows(
+    troubles?.slice(0, mostShown),
+    ({ channel, node }) => `${channel.project}/${channel.name}/${node.id}`,
+    noun,
+  );
+  if (!troubles || rows.length === 0) return null;
   const more = troubles.length > mostShown ? `See all ${formatCount(troubles.length)}` : "Open";
   return (
     <Block
@@ -90,8 +98,8 @@ function Troubles({
       }
     >
       <Lines>
-        {troubles.slice(0, mostShown).map(({ channel, node }) => (
-          <TroubleLine key={`${channel.project}/${channel.name}/${node.id}`} {...{ channel, node }} />
+        {rows.map(({ key, row, hasLeft }) => (
+          <TroubleLine key={key} {...row} hasLeft={hasLeft} />
         ))}
       </Lines>
     </Block>
@@ -100,12 +108,17 @@ function Troubles({
 
 export function FailedNodes(): ReactNode {
   return (
-    <Troubles title="Failed nodes" search="status:failed" keep={({ node }) => node.status === "failed"} />
+    <Troubles
+      title="Failed nodes"
+      noun="failed node"
+      search="status:failed"
+      keep={({ node }) => node.status === "failed"}
+    />
   );
 }
 
 export function GrowingQueues(): ReactNode {
   const keep = ({ channel, node }: Trouble): boolean =>
     node.status !== "failed" && node.waiting > 0 && (node.note !== null || growthOf(channel, node) > 0);
-  return <Troubles title="Growing queues" search="queue:waiting" keep={keep} />;
+  return <Troubles title="Growing queues" noun="growing queue" search="queue:waiting" keep={keep} />;
 }

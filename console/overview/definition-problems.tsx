@@ -3,13 +3,16 @@ import type { ReactNode } from "react";
 import { useProjects } from "../api/use-projects.ts";
 import { counted } from "../components/format.ts";
 import { Block } from "../components/page.tsx";
+import { useSteadyRows } from "../components/steady.tsx";
 import { ProblemLines } from "../project/problem-lines.tsx";
 
 const mostShown = 5;
 
 export function DefinitionProblems(): ReactNode {
-  const projects = useProjects().data?.filter(({ problems }) => problems.length > 0) ?? [];
-  if (projects.length === 0) return null;
+  const projects = useProjects().data?.filter(({ problems }) => problems.length > 0);
+  const shown = projects?.flatMap(({ problems }) => problems).slice(0, mostShown);
+  const rows = useSteadyRows(shown, (problem) => JSON.stringify(problem), "problem");
+  if (!projects || rows.length === 0) return null;
   const links = projects.map(({ name, problems }) => (
     <Link key={name} to="/projects/$project" params={{ project: name }} style={{ marginLeft: 12 }}>
       {counted(problems.length, "problem")} in {name}
@@ -17,7 +20,7 @@ export function DefinitionProblems(): ReactNode {
   ));
   return (
     <Block title="Definition problems" aside={<span>{links}</span>}>
-      <ProblemLines problems={projects.flatMap(({ problems }) => problems).slice(0, mostShown)} />
+      <ProblemLines problems={rows.map(({ row }) => row)} />
     </Block>
   );
 }

@@ -2,14 +2,18 @@ import { IconBellRingingFilled } from "@tabler/icons-react";
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import type { ReactNode } from "react";
+import { AlertLink } from "../alerts/alert-link.tsx";
 import { apiQuery } from "../api/queries.ts";
 import { Block, Lines } from "../components/page.tsx";
 import { Tag } from "../components/status.tsx";
+import { useSteadyRows } from "../components/steady.tsx";
 import { Time } from "../components/time.tsx";
+import classes from "./overview.module.css";
 
 export function OpenAlerts(): ReactNode {
   const { data } = useQuery(apiQuery("GET /alerts", { state: "open", limit: 4 }, { alert: "all" }));
-  if (!data?.items.length) return null;
+  const rows = useSteadyRows(data?.items, ({ id }) => id, "alert");
+  if (!data || rows.length === 0) return null;
   return (
     <Block
       title="Open alerts"
@@ -18,27 +22,19 @@ export function OpenAlerts(): ReactNode {
       }
     >
       <Lines>
-        {data.items.map(({ id, title, path, project, openedAt, mutedUntil, deliveries }) => {
-          const { pathname, searchParams } = new URL(path, location.origin);
-          return (
-            <li key={id}>
-              <IconBellRingingFilled size={15} color="var(--warn)" aria-hidden />
-              <Link
-                to={pathname}
-                search={Object.fromEntries(searchParams)}
-                className="name clipped"
-                style={{ flex: "1 1 260px" }}
-              >
-                {title}
-              </Link>
-              {deliveries.some(({ state }) => state === "retrying") && <Tag tone="bad">not delivered</Tag>}
-              {mutedUntil && <Tag>muted</Tag>}
-              <span className="muted">
-                {project} · <Time at={openedAt} />
-              </span>
-            </li>
-          );
-        })}
+        {rows.map(({ key, row: alert, hasLeft }) => (
+          <li key={key} inert={hasLeft}>
+            <IconBellRingingFilled size={15} color="var(--warn)" aria-hidden />
+            <AlertLink alert={alert} className={`name clipped ${classes.alert}`} />
+            {alert.deliveries.some(({ state }) => state === "retrying") && (
+              <Tag tone="bad">not delivered</Tag>
+            )}
+            {alert.mutedUntil && <Tag>muted</Tag>}
+            <span className="muted">
+              {alert.project} · <Time at={alert.openedAt} />
+            </span>
+          </li>
+        ))}
       </Lines>
     </Block>
   );

@@ -5,15 +5,16 @@ import { usePipelines } from "../api/use-pipelines.ts";
 import { ActionButton } from "../components/action.tsx";
 import { NotAllowed } from "../components/empty.tsx";
 import { Beside, Block, Blocks, PageHeader } from "../components/page.tsx";
+import { Steady } from "../components/steady.tsx";
 import { NoPipelines } from "../pipelines/no-pipelines.tsx";
 import { useStartAction } from "../run-actions/use-start-action.tsx";
-import { DueNext, LateSchedules } from "../schedules/due-next.tsx";
 import { Causes } from "./causes.tsx";
 import { FailedNodes, GrowingQueues } from "./channel-trouble.tsx";
 import { DefinitionProblems } from "./definition-problems.tsx";
 import { LastDay } from "./last-day.tsx";
 import { OpenAlerts } from "./open-alerts.tsx";
 import { Running } from "./running.tsx";
+import { DueNext, LateSchedules } from "./schedules.tsx";
 
 /** What needs attention, most urgent first. Each kind of trouble is one component, and all but runs hide when well. */
 function Attention(): ReactNode {
@@ -39,17 +40,19 @@ export function OverviewPage(): ReactNode {
       <PageHeader title="Overview">
         <ActionButton action={start} h={32} />
       </PageHeader>
-      <Blocks>
-        {hasNoPipelines && <NoPipelines />}
-        <Attention />
-        <Beside>
-          <Running />
-          <Block title="Due next" aside={<Link to="/schedules">All schedules</Link>}>
-            <DueNext />
-          </Block>
-        </Beside>
-        <LastDay />
-      </Blocks>
+      <Steady>
+        <Blocks>
+          {hasNoPipelines && <NoPipelines />}
+          <Attention />
+          <Beside>
+            <Running />
+            <Block title="Due next" aside={<Link to="/schedules">All schedules</Link>}>
+              <DueNext />
+            </Block>
+          </Beside>
+          <LastDay />
+        </Blocks>
+      </Steady>
     </>
   );
 }

@@ -7,7 +7,7 @@ import { counted } from "../components/format.ts";
 import { Block, Lines, NoLines } from "../components/page.tsx";
 import { RunLink } from "../components/run-link.tsx";
 import { Status } from "../components/status.tsx";
-import { useSteadyRows } from "../components/use-steady-rows.ts";
+import { useSteadyRows } from "../components/steady.tsx";
 import { RunDuration } from "../run/run-facts.tsx";
 import classes from "./overview.module.css";
 
@@ -16,7 +16,7 @@ const q = "status:running,stopping,queued";
 
 export function Running(): ReactNode {
   const query = useQuery(apiQuery("GET /runs", { q, limit: 5 }, anyRun));
-  const { rows, hold } = useSteadyRows(query.data?.items ?? [], ({ id }) => id);
+  const rows = useSteadyRows(query.data?.items, ({ id }) => id, "run");
   const resting = useQuery({
     ...apiQuery("GET /runs/count", { q: "status:pending,suspended" }, anyRun),
     enabled: query.data?.items.length === 0,
@@ -34,9 +34,9 @@ export function Running(): ReactNode {
       {!query.data && <NotLoaded what="the running runs" query={query} />}
       {query.data && rows.length === 0 && <NoLines>Nothing is running.{others}</NoLines>}
       {rows.length > 0 && (
-        <Lines onPointerEnter={() => hold(true)} onPointerLeave={() => hold(false)}>
-          {rows.map((run) => (
-            <li key={run.id}>
+        <Lines>
+          {rows.map(({ key, row: run, hasLeft }) => (
+            <li key={key} inert={hasLeft}>
               <span className={classes.status}>
                 <Status status={run.status} />
               </span>

@@ -4,7 +4,6 @@ import { NotLoaded } from "../components/empty.tsx";
 import { Block, Lines, NoLines } from "../components/page.tsx";
 import { Time } from "../components/time.tsx";
 import { LastRun, nextTimeOf, ScheduleLink, ScheduleState } from "./parts.tsx";
-import classes from "./schedules.module.css";
 import { useNewSchedule } from "./use-schedule-actions.tsx";
 import { useSchedules } from "./use-schedules.ts";
 
@@ -25,7 +24,7 @@ export function PipelineSchedules({ project, pipeline }: { project: string; pipe
             <li key={schedule.id}>
               <ScheduleLink schedule={schedule} />
               <ScheduleState schedule={schedule} />
-              <span className={classes.aside}>{schedule.words}</span>
+              <span className="muted filling">{schedule.words}</span>
               <Time at={nextTimeOf(schedule)} />
               <LastRun schedule={schedule} />
             </li>

@@ -34,6 +34,12 @@ test("the Overview groups runs by cause, and continues a group at once", async (
   await site.run("broken");
   await button("1 new cause").click();
   await expect(causes).toHaveText([/The warehouse is closed/, /3 runs/]);
+  await causes.first().getByText("Dismiss").click();
+  // The line keeps its place, so a second click cannot dismiss the next cause.
+  await expect(panel("Needs attention").locator("li[inert]")).toContainText("The warehouse is closed");
+  await site.run("broken");
+  await page.mouse.move(0, 0);
+  await expect(causes).toHaveText([/The warehouse is closed/, /3 runs/]);
 
   await site.write({ mended: "", "typo.yaml": "pipeline: typo\nsteps: [{ id: a, type: wait, for: 1s }]\n" });
   await button("Continue all").click();
@@ -41,10 +47,10 @@ test("the Overview groups runs by cause, and continues a group at once", async (
   await button("Continue 3 runs").click();
   await expect(causes).toHaveText([/The warehouse is closed/]);
   await expect(panel("Definition problems")).toHaveCount(0);
-  await expect(panel("The last 24 hours")).toContainText(/3 succeeded.*1 running.*1 failed/);
+  await expect(panel("The last 24 hours")).toContainText(/3 succeeded.*1 running.*2 failed/);
 
   await panel("The last 24 hours")
-    .getByRole("link", { name: /1 failed/ })
+    .getByRole("link", { name: /failed/ })
     .click();
   await expect(partsOf(page).rows.first()).toContainText("broken-");
 });

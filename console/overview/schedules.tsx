@@ -3,10 +3,10 @@ import type { ReactNode } from "react";
 import { NotLoaded } from "../components/empty.tsx";
 import { Block, Lines, NoLines } from "../components/page.tsx";
 import { RunLink } from "../components/run-link.tsx";
+import { useSteadyRows } from "../components/steady.tsx";
 import { Time } from "../components/time.tsx";
-import { nextTimeOf, ScheduleLink, ScheduleState } from "./parts.tsx";
-import classes from "./schedules.module.css";
-import { type Schedule, useSchedules } from "./use-schedules.ts";
+import { nextTimeOf, ScheduleLink, ScheduleState } from "../schedules/parts.tsx";
+import { type Schedule, useSchedules } from "../schedules/use-schedules.ts";
 
 const linesShown = 8;
 
@@ -16,20 +16,21 @@ function homeOf({ project, pipeline, owner }: Schedule): string {
 
 export function DueNext(): ReactNode {
   const schedules = useSchedules();
-  const due = (schedules.data ?? [])
-    .map((schedule) => ({ schedule, at: nextTimeOf(schedule) ?? "" }))
+  const due = schedules.data
+    ?.map((schedule) => ({ schedule, at: nextTimeOf(schedule) ?? "" }))
     .filter(({ at }) => at !== "")
     .sort((a, b) => a.at.localeCompare(b.at));
+  const rows = useSteadyRows(due?.slice(0, linesShown), ({ schedule }) => schedule.id, "due schedule");
   return (
     <>
       {!schedules.data && <NotLoaded what="the schedules" query={schedules} />}
-      {schedules.data && due.length === 0 && <NoLines>No schedule is on.</NoLines>}
-      {due.length > 0 && (
+      {schedules.data && rows.length === 0 && <NoLines>No schedule is on.</NoLines>}
+      {rows.length > 0 && (
         <Lines>
-          {due.slice(0, linesShown).map(({ schedule, at }) => (
-            <li key={schedule.id}>
+          {rows.map(({ key, row: { schedule, at }, hasLeft }) => (
+            <li key={key} inert={hasLeft}>
               <ScheduleLink schedule={schedule} />
-              <span className={classes.aside}>{homeOf(schedule)}</span>
+              <span className="muted filling">{homeOf(schedule)}</span>
               <Time at={at} />
             </li>
           ))}
@@ -41,21 +42,20 @@ export function DueNext(): ReactNode {
 
 /** Nothing while all is well. */
 export function LateSchedules(): ReactNode {
-  const troubled = (useSchedules().data ?? []).filter(
-    ({ late, problem, paused }) => late || (problem && !paused),
-  );
-  if (troubled.length === 0) return null;
+  const troubled = useSchedules().data?.filter(({ late, problem, paused }) => late || (problem && !paused));
+  const rows = useSteadyRows(troubled?.slice(0, linesShown), ({ id }) => id, "late schedule");
+  if (!troubled || rows.length === 0) return null;
   return (
     <Block
       title={troubled.some(({ problem }) => problem) ? "Schedules in trouble" : "Late schedules"}
       aside={troubled.length > linesShown && <Link to="/schedules">{troubled.length - linesShown} more</Link>}
     >
       <Lines>
-        {troubled.slice(0, linesShown).map((schedule) => (
-          <li key={schedule.id}>
+        {rows.map(({ key, row: schedule, hasLeft }) => (
+          <li key={key} inert={hasLeft}>
             <ScheduleState schedule={schedule} />
             <ScheduleLink schedule={schedule} />
-            <span className={classes.aside}>{schedule.problem ?? homeOf(schedule)}</span>
+            <span className="muted filling">{schedule.problem ?? homeOf(schedule)}</span>
             {schedule.late && (
               <span>
                 Due <Time at={schedule.late.dueAt} />,{" "}
