@@ -3,6 +3,7 @@ import { Link } from "@tanstack/react-router";
 import type { ReactNode } from "react";
 import type { Output } from "../api/client.ts";
 import { anyRun, apiQuery } from "../api/queries.ts";
+import { monitorOf } from "../channels/places.ts";
 import { NotLoaded } from "../components/empty.tsx";
 import { Facts } from "../components/facts.tsx";
 import { counted } from "../components/format.ts";
@@ -32,7 +33,7 @@ function Holdings({ steps, nodes }: Pick<Process, "steps" | "nodes">): ReactNode
       {nodes.map(({ project, channel, id, role, type, isBlocked }) => (
         <li key={`${project}/${channel}/${id}`}>
           <Status status={isBlocked ? "warning" : "succeeded"}>{isBlocked ? "Cannot listen" : "On"}</Status>
-          <Link to="/monitor" search={{ q: `channel:${channel}` }} className="name">
+          <Link {...monitorOf({ project, channel })} className="name">
             {channel} / {id}
           </Link>
           <span className="muted filling">

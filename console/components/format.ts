@@ -3,10 +3,11 @@ const short = new Intl.NumberFormat("en", { maximumFractionDigits: 1 });
 const clock = { hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23" } as const;
 const day = { month: "short", day: "numeric" } as const;
 const today = new Intl.DateTimeFormat("en", clock);
-const thisYear = new Intl.DateTimeFormat("en", { ...day, ...clock, second: undefined });
-const anyYear = new Intl.DateTimeFormat("en", { ...day, year: "numeric" });
+const nearDay = new Intl.DateTimeFormat("en", { ...day, ...clock, second: undefined });
+const farDay = new Intl.DateTimeFormat("en", { ...day, year: "numeric" });
 const inFull = new Intl.DateTimeFormat("en", { ...day, year: "numeric", ...clock });
 const precise = new Intl.DateTimeFormat("en", { ...clock, fractionalSecondDigits: 3 });
+const halfYearMs = 183 * 86_400_000;
 
 export function formatCount(count: number): string {
   return whole.format(count);
@@ -32,13 +33,14 @@ export function formatDuration(ms: number): string {
   return hours < 24 ? `${hours} h ${minutes % 60} min` : `${Math.floor(hours / 24)} d ${hours % 24} h`;
 }
 
-/** Local time. `short` leaves out what it shares with the present. */
+/** Local time. `short` leaves out today's date, the year of a near day and the hour of a far one. */
 export function formatTime(at: Date, form: "short" | "full" | "precise"): string {
   if (form === "precise") return precise.format(at);
   if (form === "full") return inFull.format(at);
   const now = new Date();
   if (at.toDateString() === now.toDateString()) return today.format(at);
-  return at.getFullYear() === now.getFullYear() ? thisYear.format(at).replace(",", "") : anyYear.format(at);
+  const isNear = Math.abs(at.getTime() - now.getTime()) < halfYearMs;
+  return isNear ? nearDay.format(at).replace(",", "") : farDay.format(at);
 }
 
 /** "not-run" and "exitCode" as "Not run" and "Exit code". */

@@ -1,5 +1,5 @@
 import { type InputWrapperProps, NativeSelect, Textarea, TextInput } from "@mantine/core";
-import type { ChangeEvent, ReactNode } from "react";
+import { type ChangeEvent, type ReactNode, useState } from "react";
 import type { ValueType } from "./typed-value.ts";
 
 interface ValueFieldProps
@@ -13,6 +13,8 @@ interface ValueFieldProps
 
 /** A field for a value of one of the input types. It holds text; `readValue` makes the value. */
 export function ValueField({ type, text, onChange, focused, ...wrapper }: ValueFieldProps): ReactNode {
+  // A one-line field would drop line breaks. Changing back to one would take the focus away.
+  const [hadBreaks] = useState(text.includes("\n"));
   const field = {
     ...wrapper,
     value: text,
@@ -25,8 +27,8 @@ export function ValueField({ type, text, onChange, focused, ...wrapper }: ValueF
   };
   if (type === "boolean")
     return <NativeSelect {...field} data={text ? ["true", "false"] : ["", "true", "false"]} />;
-  // A one-line field would drop the line breaks.
-  if (type === "json" || text.includes("\n")) return <Textarea {...field} autosize maxRows={8} />;
+  if (type === "json" || hadBreaks || text.includes("\n"))
+    return <Textarea {...field} autosize maxRows={8} />;
   return (
     <TextInput
       {...field}

@@ -41,6 +41,7 @@ const surfaces = {
   "--mantine-color-placeholder": "var(--muted)",
   "--mantine-color-error": "var(--bad)",
   "--mantine-color-default-color": "var(--ink)",
+  "--mantine-color-water-light-color": "var(--accent)",
   "--mantine-color-red-filled": "#b92525",
   "--mantine-color-red-filled-hover": "#a11f1f",
 };

@@ -32,8 +32,11 @@ export function namedNodes({ nodes }: Channel): ChannelNode[] {
 /** Projects come in the order of their first channels. */
 export function rowsOf(channels: Channel[], open: Set<string>, closed: Set<string>): Row[] {
   const groups = new Map<string, Channel[]>();
-  for (const channel of channels)
-    groups.set(channel.project, [...(groups.get(channel.project) ?? []), channel]);
+  for (const channel of channels) {
+    const members = groups.get(channel.project);
+    if (members) members.push(channel);
+    else groups.set(channel.project, [channel]);
+  }
 
   function channelRows(channel: Channel): Row[] {
     const { project, name } = channel;

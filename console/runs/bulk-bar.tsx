@@ -1,4 +1,5 @@
 import { Button, CloseButton } from "@mantine/core";
+import { IconCopy } from "@tabler/icons-react";
 import type { ReactNode } from "react";
 import { useLacks } from "../api/use-permission.ts";
 import { ActionButton } from "../components/action.tsx";
@@ -10,6 +11,7 @@ import { permissionFor } from "../run-actions/allowed.ts";
 import { BulkDialog } from "../run-actions/bulk-dialog.tsx";
 import { verbs } from "../run-actions/verbs.ts";
 import { useRunCount } from "./run-tabs.tsx";
+import { useCopy } from "./use-copy.ts";
 
 interface BulkBarProps {
   search: string;
@@ -22,6 +24,7 @@ interface BulkBarProps {
 export function BulkBar({ search, flawed, ticks, onDone }: BulkBarProps): ReactNode {
   const lacks = useLacks();
   const { open } = useOverlays();
+  const copy = useCopy();
   const matching = useRunCount(search);
   const { target } = ticks;
   if (!target) return null;
@@ -45,6 +48,11 @@ export function BulkBar({ search, flawed, ticks, onDone }: BulkBarProps): ReactN
           }}
         />
       ))}
+      {target.ids && (
+        <ActionButton
+          action={{ label: "Copy ids", icon: IconCopy, perform: () => copy(target.ids.join(" ")) }}
+        />
+      )}
       <CloseButton aria-label="Clear the ticks" onClick={ticks.clear} />
     </div>
   );

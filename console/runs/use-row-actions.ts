@@ -2,9 +2,9 @@ import { IconArrowRight, IconCopy, IconLogs } from "@tabler/icons-react";
 import { useNavigate } from "@tanstack/react-router";
 import type { RunSummary } from "../../src/pipelines/views.ts";
 import type { Action } from "../components/action.tsx";
-import { useOverlays } from "../components/overlays.tsx";
 import type { Verb } from "../run-actions/allowed.ts";
 import type { Row } from "./rows.ts";
+import { useCopy } from "./use-copy.ts";
 
 interface RowActions {
   open(row: Row): void;
@@ -13,19 +13,10 @@ interface RowActions {
 
 export function useRowActions(actionFor: (verb: Verb, run: RunSummary) => Action): RowActions {
   const navigate = useNavigate();
-  const { notify } = useOverlays();
+  const copy = useCopy();
 
   function open({ run, step }: Row, focus?: "log"): void {
     void navigate({ to: "/runs/$id", params: { id: String(run.id) }, search: { step: step?.id, focus } });
-  }
-
-  async function copy(id: string): Promise<void> {
-    try {
-      await navigator.clipboard.writeText(id);
-      notify(`Copied ${id}.`);
-    } catch {
-      notify(new Error(`The browser allows no copying on this page. The id is ${id}.`));
-    }
   }
 
   return {

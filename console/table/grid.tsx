@@ -1,10 +1,12 @@
 // biome-ignore-all lint/a11y/useSemanticElements: rows and cells are placed by hand, which a table does not allow
 // biome-ignore-all lint/a11y/useFocusableInteractive: the grid keeps the focus, and names its active cell
 // biome-ignore-all lint/a11y/useKeyWithClickEvents: the grid hears the keys for its cells
+
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { type KeyboardEvent, type ReactNode, useEffect, useEffectEvent, useId, useLayoutEffect } from "react";
 import type { SortKey } from "../../src/search/row-filter.ts";
 import { formatCount } from "../components/format.ts";
+import { useKeys } from "../components/use-keys.ts";
 import { useLongScroll } from "../components/use-long-scroll.ts";
 import { CellText } from "./cell-text.tsx";
 import classes from "./grid.module.css";
@@ -35,9 +37,7 @@ interface GridProps {
 
 const moves: Record<string, [rows: number, columns: number]> = {
   ArrowDown: [1, 0],
-  j: [1, 0],
   ArrowUp: [-1, 0],
-  k: [-1, 0],
   ArrowRight: [0, 1],
   ArrowLeft: [0, -1],
   PageDown: [20, 0],
@@ -77,12 +77,8 @@ export function Grid({ columns, count, selected, onSelect, ...props }: GridProps
   const rewind = useEffectEvent(() => scroll.centre(selected?.row ?? 0));
   useLayoutEffect(() => rewind(), [props.arrangement]);
 
-  function onKeyDown(event: KeyboardEvent): void {
-    if (!onSelect || event.target !== event.currentTarget) return;
-    if (event.key === "Escape") onSelect(undefined);
-    const move = moves[event.key];
-    if (!move || event.altKey) return;
-    event.preventDefault();
+  function moveBy(move: [rows: number, columns: number]): void {
+    scroll.scroller.current?.focus();
     const within = (index: number, length: number): number => Math.max(0, Math.min(index, length - 1));
     const next = selected
       ? {
@@ -90,9 +86,19 @@ export function Grid({ columns, count, selected, onSelect, ...props }: GridProps
           column: within(selected.column + move[1], columns.length),
         }
       : { row: scroll.indexes.find(scroll.isInView) ?? 0, column: 0 };
-    onSelect(next);
+    onSelect?.(next);
     if (!scroll.isInView(next.row)) scroll.centre(next.row);
     across.scrollToIndex(next.column);
+  }
+  useKeys(
+    onSelect ? { j: () => moveBy([1, 0]), k: () => moveBy([-1, 0]), Escape: () => onSelect(undefined) } : {},
+  );
+
+  function onKeyDown(event: KeyboardEvent): void {
+    const move = moves[event.key];
+    if (!onSelect || !move || event.altKey || event.target !== event.currentTarget) return;
+    event.preventDefault();
+    moveBy(move);
   }
 
   function sortOf({ name }: Column): "ascending" | "descending" | undefined {

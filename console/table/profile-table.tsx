@@ -9,7 +9,7 @@ import { CellText } from "./cell-text.tsx";
 import classes from "./profile.module.css";
 import { filterBy, type TableView } from "./table-view.ts";
 
-const headings = ["Column", "Nulls", "Distinct", "Minimum", "Maximum", "Length", "Most frequent", "Field"];
+const headings = ["Column", "Nulls", "Distinct", "Minimum", "Maximum", "Length", "Most frequent", "Lineage"];
 
 export function ProfileTable({
   view,
@@ -74,7 +74,7 @@ export function ProfileTable({
                     <code className={classes.value}>
                       <CellText value={value} />
                     </code>{" "}
-                    <small>{formatCount(count)}</small>
+                    <small>×{formatCount(count)}</small>
                   </button>
                 ))}
             </td>

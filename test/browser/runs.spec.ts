@@ -77,6 +77,9 @@ test("a bulk action on ticked rows lists what it refused", async ({ page, site }
   await site.open("/runs");
   await page.getByLabel("Tick broken-1").check();
   await page.getByLabel("Tick quick-2").check();
+  await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+  await button("Copy ids").click();
+  await expect.poll(() => page.evaluate(() => navigator.clipboard.readText())).toBe("1 2");
   await button("Dismiss").click();
   await button("Dismiss 2 runs").click();
   await expect(dialog).toContainText("Dismissed 1 run; 1 refused");
