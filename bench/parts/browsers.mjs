@@ -11,16 +11,27 @@ export async function openEvents({ url, token }) {
   return response;
 }
 
-/** Runs `use` while a signed-in Chromium shows each path. At the end each page must still show its text. */
-export async function withPages({ url, api }, textByPath, use) {
-  const user = { name: "onlooker", password: crypto.randomUUID() };
+/** Lends `use` a signed-in Chromium. An error in any of its pages fails the measurement. */
+export async function withBrowser({ url, api }, use) {
+  const user = { name: `onlooker-${Date.now()}`, password: crypto.randomUUID() };
   await api("POST /users", { ...user, grants: [{ role: "operator", projects: "all" }] });
   const browser = await chromium.launch(launchOptions);
   try {
-    const context = await browser.newContext({ baseURL: url });
+    const context = await browser.newContext({ baseURL: url, viewport: { width: 1280, height: 800 } });
     await context.request.post("/api/v1/session", { data: user, failOnStatusCode: true });
     const errors = [];
     context.on("weberror", (event) => errors.push(event.error()));
+    const result = await use(context);
+    if (errors.length > 0) throw errors[0];
+    return result;
+  } finally {
+    await browser.close();
+  }
+}
+
+/** Runs `use` while Chromium shows each path. At the end each page must still show its text. */
+export function withPages(server, textByPath, use) {
+  return withBrowser(server, async (context) => {
     const texts = [];
     for (const [path, text] of Object.entries(textByPath)) {
       const page = await context.newPage();
@@ -29,9 +40,6 @@ export async function withPages({ url, api }, textByPath, use) {
     }
     const result = await use();
     for (const text of texts) await text.waitFor();
-    if (errors.length > 0) throw errors[0];
     return result;
-  } finally {
-    await browser.close();
-  }
+  });
 }

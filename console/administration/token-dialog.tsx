@@ -60,7 +60,7 @@ export function TokenDialog(): ReactNode {
   const session = useSession();
   const isSingleSignOn = user
     ? users.some(({ name, issuer }) => name === user && issuer)
-    : session?.singleSignOn;
+    : session.singleSignOn;
   const offered = isSingleSignOn ? singleSignOnLifetimes : lifetimes;
   const expiresIn = offered.some(({ value }) => value === chosen) ? chosen : "30d";
   const making = useMutation({

@@ -7,7 +7,7 @@ export type Lacks = (permission: Permission, project?: string) => string | undef
 export function useLacks(): Lacks {
   const session = useSession();
   return (permission, project) => {
-    const projects = session?.permissions[permission] ?? [];
+    const projects = session.permissions[permission] ?? [];
     if (projects === "all" || (project ? projects.includes(project) : projects.length > 0)) return undefined;
     return `Needs the permission ${permission}${project ? ` in ${project}` : ""}.`;
   };

@@ -1,3 +1,4 @@
+import { shallowEqual } from "@mantine/hooks";
 import { memo, type ReactNode } from "react";
 import { MenuCell, type OpenMenu } from "./row-menu.tsx";
 
@@ -38,5 +39,11 @@ function RowCells<Row extends { key: string; name: string }>({
   );
 }
 
-/** Scrolling draws only the rows that come into view. The cast keeps the type parameter, which memo drops. */
-export const Cells = memo(RowCells) as typeof RowCells;
+/**
+ * Scrolling draws only the rows that come into view, and a new answer only those that it changes. The cast keeps
+ * the type parameter, which memo drops.
+ */
+export const Cells = memo(
+  RowCells,
+  (before, now) => before.columns === now.columns && shallowEqual(before.row, now.row),
+) as typeof RowCells;

@@ -1,9 +1,8 @@
 import { useDebouncedCallback } from "@mantine/hooks";
 import { type RefObject, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
+import { drawnRows, rowHeight } from "./drawn-rows.ts";
 import { type Extent, placeAt, scrollTopFor, tallestElement } from "./long-scroll.ts";
 
-const rowHeight = 32;
-const overscan = 12;
 /** A move of more than this in one go is a drag of the scroll bar, not the wheel or a key. */
 const jump = 4000;
 
@@ -76,12 +75,11 @@ export function useLongScroll(first: number, end: number, opening: number): Long
   }, []);
   useLayoutEffect(() => void settle(), [first, end]);
 
-  const from = Math.max(first, Math.floor(view.top / rowHeight) - overscan);
-  const to = Math.min(end, Math.ceil((view.top + view.viewport) / rowHeight) + overscan);
+  const top = Math.floor(view.top / rowHeight);
   return {
     scroller,
     height: Math.min(height, tallestElement),
-    indexes: Array.from({ length: Math.max(0, to - from) }, (_, step) => from + step),
+    indexes: drawnRows(top, top + Math.ceil(view.viewport / rowHeight), first, end),
     topOf: (index) => index * rowHeight - view.top + view.scrollTop,
     isInView: (index) => index * rowHeight >= view.top && (index + 1) * rowHeight <= view.top + view.viewport,
     centre,

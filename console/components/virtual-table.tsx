@@ -3,6 +3,7 @@ import { useElementSize, useMergedRef } from "@mantine/hooks";
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { type MouseEvent, type ReactNode, useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
 import type { Action } from "./action.tsx";
+import { drawnRows, rowHeight } from "./drawn-rows.ts";
 import { useRowMenu } from "./row-menu.tsx";
 import { Cells, type Column } from "./table-cells.tsx";
 import { useKeys } from "./use-keys.ts";
@@ -21,8 +22,6 @@ export interface VirtualTableProps<Row> {
   /** Whether moving rows would disturb the user: the pointer is on them, or a menu is open. */
   onEngage?(engaged: boolean): void;
 }
-
-const rowHeight = 32;
 
 function isOnControl(event: MouseEvent): boolean {
   return event.target instanceof Element && event.target.closest("a, button, input") !== null;
@@ -44,8 +43,10 @@ export function VirtualTable<Row extends { key: string; name: string }>(
     count: rows.length,
     getScrollElement: () => scroller.current,
     estimateSize: () => rowHeight,
-    overscan: 10,
+    rangeExtractor: ({ startIndex, endIndex, count }) => drawnRows(startIndex, endIndex, 0, count),
     scrollPaddingEnd: rowHeight,
+    // Rows are drawn ahead of the view, so making new ones need not hold up the frame.
+    useFlushSync: false,
   });
 
   const { startIndex = 0, endIndex = 0 } = virtual.range ?? {};

@@ -1,5 +1,5 @@
 import { useNavigate } from "@tanstack/react-router";
-import { type ReactNode, useMemo, useState } from "react";
+import { type ReactNode, useCallback, useMemo, useState } from "react";
 import type { Channel } from "../../src/channels/views.ts";
 import { useClearing } from "../channels/clearing.tsx";
 import { queueOf } from "../channels/places.ts";
@@ -61,13 +61,21 @@ export function ChannelList({ found, isOutdated, address, onChange, empty }: Cha
   const { channels, arrived, catchUp } = useSteadyChannels(found, wanted, view, engaged && !isOutdated);
   const rows = useMemo(() => rowsOf(channels, readKeys(open), readKeys(closed)), [channels, open, closed]);
 
-  function toggle({ key, channel, node }: Row): void {
-    if (node) return;
-    const list = channel && namedNodes(channel).length === 0 ? "open" : "closed";
-    const keys = readKeys(address[list]);
-    if (!keys.delete(key)) keys.add(key);
-    onChange({ [list]: writeKeys(keys) });
-  }
+  const toggle = useCallback(
+    ({ key, channel, node }: Row): void => {
+      if (node) return;
+      const isClosedAtFirst = channel && namedNodes(channel).length === 0;
+      const keys = readKeys(isClosedAtFirst ? open : closed);
+      if (!keys.delete(key)) keys.add(key);
+      onChange({ [isClosedAtFirst ? "open" : "closed"]: writeKeys(keys) });
+    },
+    [open, closed, onChange],
+  );
+  // New columns would have every row drawn again, several times a second while messages flow.
+  const columns = useMemo(
+    () => monitorColumns(readSort(sort), (next) => onChange({ sort: next }), toggle),
+    [sort, onChange, toggle],
+  );
   function openRow(row: Row): void {
     const { project, channel, node } = row;
     if (channel && node) void navigate(queueOf({ project, channel: channel.name, node: node.id }));
@@ -84,8 +92,7 @@ export function ChannelList({ found, isOutdated, address, onChange, empty }: Cha
     <div className={layout.list}>
       <VirtualTable
         label="Channels"
-        columns={monitorColumns(readSort(sort), (next) => onChange({ sort: next }), toggle)}
-        {...{ rows, selected, actionsOf }}
+        {...{ columns, rows, selected, actionsOf }}
         onSelect={({ key }) => onChange({ selected: key })}
         onOpen={openRow}
         onEngage={setEngaged}

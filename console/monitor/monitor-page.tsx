@@ -2,7 +2,7 @@ import { Button } from "@mantine/core";
 import { useDocumentTitle } from "@mantine/hooks";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useNavigate, useSearch } from "@tanstack/react-router";
-import type { ReactNode } from "react";
+import { type ReactNode, useCallback } from "react";
 import { type ChannelStatus, channelStatuses } from "../../src/channels/status.ts";
 import { channelQualifiers } from "../../src/search/channel-qualifiers.ts";
 import { apiQuery } from "../api/queries.ts";
@@ -28,12 +28,14 @@ export function MonitorPage(): ReactNode {
   const { data } = query;
   const make = useBuilderAction()(undefined, { new: "channel" });
 
-  function change(part: MonitorAddress): void {
-    void navigate({
-      search: (before: MonitorAddress) => ({ ...before, ...part }),
-      replace: !("tab" in part),
-    });
-  }
+  const change = useCallback(
+    (part: MonitorAddress): void =>
+      void navigate({
+        search: (before: MonitorAddress) => ({ ...before, ...part }),
+        replace: !("tab" in part),
+      }),
+    [navigate],
+  );
   function setProjects(to: "open" | "closed"): void {
     const closed = readKeys(address.closed);
     for (const { project } of data?.items ?? []) closed[to === "open" ? "delete" : "add"](project);

@@ -30,7 +30,7 @@ const nothingYet: Record<ScheduleTab, [title: string, next: string]> = {
 };
 
 /** Only an administrator sees any under `others`. */
-function isUnder(tab: ScheduleTab, { owner, visibility, sharedWith }: Schedule, me = ""): boolean {
+function isUnder(tab: ScheduleTab, { owner, visibility, sharedWith }: Schedule, me: string): boolean {
   if (tab === "mine") return owner === me;
   if (visibility === "public") return tab === "public";
   return owner !== me && tab === (sharedWith.includes(me) ? "shared" : "others");
@@ -43,7 +43,7 @@ export function SchedulesPage(): ReactNode {
     void navigate({ to: "/schedules", search: { ...address, ...part }, replace: true });
   useKeys({ Escape: () => change({ selected: undefined }) });
 
-  const me = useSession()?.name;
+  const me = useSession().name;
   const schedules = useSchedules();
   const create = useNewSchedule();
   const all = schedules.data ?? [];

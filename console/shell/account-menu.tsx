@@ -10,11 +10,11 @@ import { KeysDialog } from "./keys-dialog.tsx";
 import { PasswordDialog } from "./password-dialog.tsx";
 import classes from "./shell.module.css";
 
-export function AccountMenu({ user }: { user: string }): ReactNode {
+export function AccountMenu(): ReactNode {
   const { colorScheme, setColorScheme } = useMantineColorScheme();
   const { open, notify } = useOverlays();
   const navigate = useNavigate();
-  const session = useSession();
+  const { name: user, singleSignOn } = useSession();
   // A fresh page keeps nothing of what this user saw.
   const signOut = (): unknown => api("DELETE /session", {}).then(() => location.assign("/"), notify);
 
@@ -42,7 +42,7 @@ export function AccountMenu({ user }: { user: string }): ReactNode {
             {
               label: "Change password",
               icon: IconLock,
-              whyNot: session?.singleSignOn ? "Your sign-in provider keeps it." : undefined,
+              whyNot: singleSignOn ? "Your sign-in provider keeps it." : undefined,
               perform: () => open(<PasswordDialog />),
             },
             { label: "Keyboard shortcuts", icon: IconKeyboard, perform: () => open(<KeysDialog />) },

@@ -5,6 +5,7 @@ import { Link, Outlet } from "@tanstack/react-router";
 import type { ReactNode } from "react";
 import { apiQuery, sessionQuery } from "../api/queries.ts";
 import { useLiveUpdates } from "../api/use-live-updates.ts";
+import { SessionContext } from "../api/use-session.ts";
 import { NotLoaded } from "../components/empty.tsx";
 import { OverlayHost, useOverlays } from "../components/overlays.tsx";
 import { useKeys } from "../components/use-keys.ts";
@@ -24,13 +25,15 @@ export function Shell(): ReactNode {
   if (session.data === undefined) return <NotLoaded what="Millrace" query={session} />;
   if (session.data === null) return <SignInForm />;
   return (
-    <OverlayHost>
-      <Frame user={session.data.name} />
-    </OverlayHost>
+    <SessionContext value={session.data}>
+      <OverlayHost>
+        <Frame />
+      </OverlayHost>
+    </SessionContext>
   );
 }
 
-function Frame({ user }: { user: string }): ReactNode {
+function Frame(): ReactNode {
   const connection = useLiveUpdates();
   const { open } = useOverlays();
   useHotkeys([["mod+K", () => open(<JumpDialog />)]], []);
@@ -63,7 +66,7 @@ function Frame({ user }: { user: string }): ReactNode {
         <span className={classes.connection} data-connection={connection}>
           {{ connecting: "Connecting", live: "Live", lost: "Offline" }[connection]}
         </span>
-        <AccountMenu user={user} />
+        <AccountMenu />
       </header>
       <main className={classes.page}>
         <Outlet />
