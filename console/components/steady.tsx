@@ -1,4 +1,4 @@
-import { createContext, type ReactNode, use, useEffect, useState } from "react";
+import { createContext, type ReactNode, use, useEffect, useRef, useState } from "react";
 import { CatchUp } from "./catch-up.tsx";
 import { counted } from "./format.ts";
 import classes from "./page.module.css";
@@ -40,14 +40,10 @@ export function useSteadyRows<Row>(
   noun: string,
 ): { key: string | number; row: Row; hasLeft: boolean }[] {
   const { isHeld, setNews } = use(HoldingContext);
-  const [kept, setKept] = useState<Row[]>();
-  if (isHeld ? latest && !kept : kept) setKept(isHeld ? latest : undefined);
-
   const byKey = new Map(latest?.map((row) => [keyOf(row), row]));
-  const rows = (kept ?? latest ?? []).map((row) => {
-    const key = keyOf(row);
-    return { key, row: byKey.get(key) ?? row, hasLeft: !byKey.has(key) };
-  });
+  const shown = useRef(latest);
+  shown.current = isHeld && shown.current ? shown.current.map((row) => byKey.get(keyOf(row)) ?? row) : latest;
+  const rows = shown.current?.map((row) => ({ key: keyOf(row), row, hasLeft: !byKey.has(keyOf(row)) })) ?? [];
 
   const waiting = byKey.size - rows.filter(({ hasLeft }) => !hasLeft).length;
   useEffect(() => {

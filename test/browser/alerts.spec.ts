@@ -1,7 +1,6 @@
-import { AxeBuilder } from "@axe-core/playwright";
 import { expect } from "@playwright/test";
 import { startWebhook } from "../support/webhook.ts";
-import { partsOf, test } from "./fixtures.ts";
+import { expectAccessible, partsOf, test } from "./fixtures.ts";
 
 test("an operator sees an alert's delivery, sends a test, mutes it, and sees it clear", async ({
   page,
@@ -26,8 +25,7 @@ test("an operator sees an alert's delivery, sends a test, mutes it, and sees it 
   const open = panel("Open alerts");
   await expect(open).toContainText("answered with status 503");
   await expect(open.getByRole("link")).toHaveAttribute("href", `/runs/${run.id}?step=deliver`);
-  const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
-  expect(violations.filter(({ impact }) => impact === "serious" || impact === "critical")).toEqual([]);
+  await expectAccessible(page, "Alerts");
 
   await button("Mute").click();
   await page.getByRole("menuitem", { name: "For an hour" }).click();
@@ -36,7 +34,11 @@ test("an operator sees an alert's delivery, sends a test, mutes it, and sees it 
   await button("Unmute").click();
   await expect(open).toContainText("Sent");
 
+  await open.getByRole("link").hover();
   await site.call(`POST /runs/${run.id}/dismiss`, {});
+  // Under the pointer it keeps its place, as it was last seen.
+  await expect(open.locator("li[inert]")).toContainText("Sent");
+  await page.mouse.move(0, 0);
   await expect(open).toContainText("No alert is open");
   await expect(panel("Cleared alerts")).toContainText("dismissed");
   await hook.close();

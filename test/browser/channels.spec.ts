@@ -118,6 +118,7 @@ test("Monitor's tabs, search and menus find the channel that needs attention", a
   await expect(panel("Failed nodes")).toContainText("results / tidy");
   await expect(panel("Growing queues")).toContainText(/orders \/ ledger.*101 waiting/);
   await panel("Growing queues").getByRole("button", { name: "Start" }).click();
+  await page.mouse.move(0, 0);
   await expect(panel("Growing queues")).toBeHidden();
 
   await page.getByRole("link", { name: "Monitor", exact: true }).click();
