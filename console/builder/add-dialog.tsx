@@ -1,7 +1,7 @@
-import { TextInput } from "@mantine/core";
-import { type ReactNode, useId, useState } from "react";
+import { type ReactNode, useState } from "react";
 import { Dialog } from "../components/dialog.tsx";
 import { NoLines } from "../components/page.tsx";
+import { Picker } from "../components/picker.tsx";
 import classes from "./builder.module.css";
 import { KindIcon } from "./kind-icon.tsx";
 import type { Kind } from "./outline/kinds.ts";
@@ -28,53 +28,27 @@ export function AddDialog({
   kinds: Kind[];
   onPick(kind: Kind): void;
 }): ReactNode {
-  const id = useId();
   const [words, setWords] = useState("");
-  const [active, setActive] = useState(0);
-  const found = matching(kinds, words);
+  const choices = matching(kinds, words).map((kind) => ({
+    key: nameOf(kind),
+    content: (
+      <>
+        <KindIcon type={kind.name} />
+        <b>{nameOf(kind)}</b> <span className="muted">{kind.summary.replaceAll("`", "")}</span>
+      </>
+    ),
+    pick: () => onPick(kind),
+  }));
   return (
     <Dialog title={title} width={760}>
-      <TextInput
-        role="combobox"
-        aria-label="Type"
-        aria-expanded
-        aria-controls={id}
-        aria-activedescendant={found[active] && `${id}-${active}`}
-        placeholder="What should it do?"
-        data-autofocus
-        value={words}
-        onChange={(event) => {
-          setWords(event.currentTarget.value);
-          setActive(0);
-        }}
-        onKeyDown={(event) => {
-          const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-          if (!step && event.key !== "Enter") return;
-          event.preventDefault();
-          if (step) {
-            const next = (active + step + found.length) % found.length;
-            setActive(next);
-            document.getElementById(`${id}-${next}`)?.scrollIntoView({ block: "nearest" });
-          } else if (found[active]) onPick(found[active]);
-        }}
+      <Picker
+        field={{ "aria-label": "Type", placeholder: "What should it do?" }}
+        listLabel="Types"
+        choiceClass={classes.kind}
+        {...{ words, choices }}
+        onWords={setWords}
       />
-      <div id={id} role="listbox" aria-label="Types" className={classes.kinds} hidden={found.length === 0}>
-        {found.map((kind, index) => (
-          <button
-            key={nameOf(kind)}
-            id={`${id}-${index}`}
-            type="button"
-            role="option"
-            tabIndex={-1}
-            aria-selected={index === active}
-            onClick={() => onPick(kind)}
-          >
-            <KindIcon type={kind.name} />
-            <b>{nameOf(kind)}</b> <span className="muted">{kind.summary.replaceAll("`", "")}</span>
-          </button>
-        ))}
-      </div>
-      {found.length === 0 && <NoLines>No type does that. A command or an http request may.</NoLines>}
+      {choices.length === 0 && <NoLines>No type does that. A command or an http request may.</NoLines>}
     </Dialog>
   );
 }

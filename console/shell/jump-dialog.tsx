@@ -1,135 +1,43 @@
-import { Combobox, Group, TextInput, useCombobox } from "@mantine/core";
 import { IconSearch } from "@tabler/icons-react";
-import { useQuery } from "@tanstack/react-query";
-import { type NavigateOptions, useNavigate } from "@tanstack/react-router";
-import { type ReactNode, useEffect, useState } from "react";
-import { anyRun, apiQuery } from "../api/queries.ts";
-import { useLacks } from "../api/use-permission.ts";
-import { usePipelines } from "../api/use-pipelines.ts";
-import { useProjects } from "../api/use-projects.ts";
-import { monitorOf } from "../channels/places.ts";
-import { channelsQuery } from "../channels/queries.ts";
+import { useNavigate } from "@tanstack/react-router";
+import { type ReactNode, useState } from "react";
 import { Dialog } from "../components/dialog.tsx";
 import { useOverlays } from "../components/overlays.tsx";
-import { Status } from "../components/status.tsx";
-import { runTabs } from "../runs/address.ts";
-import { useSchedules } from "../schedules/use-schedules.ts";
-import { administrationSections, pages } from "./pages.ts";
+import { Picker } from "../components/picker.tsx";
+import classes from "./shell.module.css";
+import { usePlaces } from "./use-places.tsx";
 
-interface Place {
-  label: string;
-  note: ReactNode;
-  link: NavigateOptions;
-}
-
-function usePlaces(text: string): Place[] {
-  const pipelines = usePipelines().data ?? [];
-  const projects = useProjects().data ?? [];
-  const channels = useQuery(channelsQuery("", { definitions: "all" })).data?.items ?? [];
-  const schedules = useSchedules().data ?? [];
-  const lacks = useLacks();
-  const runs = useQuery(apiQuery("GET /runs", { q: text, limit: 6 }, anyRun)).data?.items ?? [];
-  const named: Place[] = [
-    ...pages.map(({ label, to }) => ({ label, note: "Page", link: { to } })),
-    ...runTabs
-      .slice(1)
-      .map(
-        ({ label, value }): Place => ({ label, note: "Runs", link: { to: "/runs", search: { tab: value } } }),
-      ),
-    ...pipelines.map(
-      ({ project, name }): Place => ({
-        label: name,
-        note: `Pipeline in ${project}`,
-        link: { to: "/pipelines/$project/$pipeline", params: { project, pipeline: name } },
-      }),
-    ),
-    ...channels.map(
-      ({ project, name }): Place => ({
-        label: name,
-        note: `Channel in ${project}`,
-        link: monitorOf({ project, channel: name }),
-      }),
-    ),
-    ...schedules.map(
-      ({ id, name, pipeline, owner }): Place => ({
-        label: name,
-        note: `${owner === null ? "Schedule" : `${owner}'s schedule`} of ${pipeline}`,
-        link: { to: "/schedules", search: { selected: String(id) } },
-      }),
-    ),
-    ...projects.map(
-      ({ name }): Place => ({
-        label: name,
-        note: "Project",
-        link: { to: "/projects/$project", params: { project: name } },
-      }),
-    ),
-    ...administrationSections
-      .filter(({ needs }) => !needs || !lacks(needs))
-      .map(({ label, to }) => ({ label, note: "Administration", link: { to } })),
-  ];
-  const byId: Place[] = /^\d+$/.test(text)
-    ? [{ label: `Run ${text}`, note: "By id", link: { to: "/runs/$id", params: { id: text } } }]
-    : [];
-  return [
-    ...byId,
-    ...named.filter(({ label }) => label.toLowerCase().includes(text.toLowerCase())).slice(0, 6),
-    ...runs.map(
-      ({ id, name, status }): Place => ({
-        label: name,
-        note: <Status status={status} />,
-        link: { to: "/runs/$id", params: { id: String(id) } },
-      }),
-    ),
-  ];
-}
+const field = {
+  "aria-label": "Page, pipeline, channel or run",
+  placeholder: "A page, project, pipeline, channel, schedule, or a run's name or id",
+  leftSection: <IconSearch size={15} aria-hidden />,
+};
 
 export function JumpDialog(): ReactNode {
-  return (
-    <Dialog title="Jump to" width={540}>
-      <Finder />
-    </Dialog>
-  );
-}
-
-function Finder(): ReactNode {
-  const [text, setText] = useState("");
-  const places = usePlaces(text.trim());
-  const combobox = useCombobox({ opened: true });
+  const [words, setWords] = useState("");
   const navigate = useNavigate();
   const { close } = useOverlays();
-
-  // Enter takes the best match of each new list.
-  useEffect(() => void combobox.selectFirstOption(), [text, places[0]?.label]);
-
-  function jump(index: string): void {
-    close();
-    void navigate({ ...places[Number(index)]?.link });
-  }
-
+  const choices = usePlaces(words.trim()).map(({ label, note, link }) => ({
+    key: JSON.stringify([label, link]),
+    content: (
+      <>
+        <span className="clipped">{label}</span> <span className="muted">{note}</span>
+      </>
+    ),
+    pick(): void {
+      close();
+      void navigate(link);
+    },
+  }));
   return (
-    <Combobox store={combobox} onOptionSubmit={jump}>
-      <Combobox.EventsTarget withExpandedAttribute>
-        <TextInput
-          data-autofocus
-          aria-label="Page, pipeline, channel or run"
-          placeholder="A page, project, pipeline, channel, schedule, or a run's name or id"
-          leftSection={<IconSearch size={15} aria-hidden />}
-          value={text}
-          onChange={(event) => setText(event.currentTarget.value)}
-        />
-      </Combobox.EventsTarget>
-      <Combobox.Options aria-label="Places">
-        {places.map(({ label, note, link }, index) => (
-          <Combobox.Option key={JSON.stringify(link)} value={String(index)}>
-            <Group justify="space-between" wrap="nowrap">
-              <span className="clipped">{label}</span>
-              <span className="muted">{note}</span>
-            </Group>
-          </Combobox.Option>
-        ))}
-      </Combobox.Options>
-      {places.length === 0 && <p className="muted">Nothing has that name.</p>}
-    </Combobox>
+    <Dialog title="Jump to" width={540}>
+      <Picker
+        {...{ field, words, choices }}
+        onWords={setWords}
+        listLabel="Places"
+        choiceClass={classes.place}
+      />
+      {choices.length === 0 && <p className="muted">Nothing has that name.</p>}
+    </Dialog>
   );
 }
