@@ -78,7 +78,10 @@ export const test = base.extend<{ newSite: Site; site: Site }>({
   },
   /** With an administrator signed in. */
   async site({ newSite }, use) {
-    await newSite.signInAs("ada", "admin");
+    // By the link that the server printed, which is half a second quicker than the command line.
+    const token = () => newSite.printed.stderr.match(/\/setup#([\w-]+)\s/)?.[1];
+    await expect.poll(token, { intervals: [10] }).toBeDefined();
+    await newSite.call("POST /setup", { token: token(), name: "ada", password });
     await use(newSite);
   },
 });

@@ -1,6 +1,5 @@
-import { AxeBuilder } from "@axe-core/playwright";
 import { expect } from "@playwright/test";
-import { partsOf, password, test } from "./fixtures.ts";
+import { expectAccessible, partsOf, password, test } from "./fixtures.ts";
 
 test("a schedule is made and shared, and a second user finds its runs while a third cannot", async ({
   page,
@@ -9,10 +8,6 @@ test("a schedule is made and shared, and a second user finds its runs while a th
   const { dialog, button, rows } = partsOf(page);
   const details = page.getByRole("complementary", { name: "Details of pulse" });
   const become = (name) => site.call("POST /session", { name, password });
-  async function expectAccessible() {
-    const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
-    expect(violations.filter(({ impact }) => impact === "serious" || impact === "critical")).toEqual([]);
-  }
   await page.emulateMedia({ reducedMotion: "reduce" });
   await site.signInAs("ann", "operator");
   await Promise.all([site.addUser("bob", "viewer"), site.addUser("cy", "operator")]);
@@ -27,7 +22,7 @@ test("a schedule is made and shared, and a second user finds its runs while a th
   await expect(dialog).toContainText("is no cron line");
   await dialog.getByLabel("When").fill("* * * * * *");
   await expect(dialog).toContainText("Every second");
-  await expectAccessible();
+  await expectAccessible(page, "a new schedule");
   await button("Create").click();
 
   await expect(details.getByRole("listitem").filter({ hasText: "Succeeded" }).first()).toBeVisible();
@@ -49,7 +44,7 @@ test("a schedule is made and shared, and a second user finds its runs while a th
   await dialog.getByLabel("Users", { exact: true }).fill("bob");
   await button("Save").click();
   await expect(details).toContainText("ann, bob");
-  await expectAccessible();
+  await expectAccessible(page, "Schedules");
 
   await become("bob");
   await site.open("/schedules");

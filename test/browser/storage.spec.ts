@@ -1,7 +1,6 @@
-import { AxeBuilder } from "@axe-core/playwright";
 import { expect } from "@playwright/test";
 import { cli } from "../support/cli.ts";
-import { partsOf, test } from "./fixtures.ts";
+import { expectAccessibleInBoth, partsOf, test } from "./fixtures.ts";
 
 test("an administrator sees what a project keeps, and prunes it", async ({ page, site }) => {
   const { button, dialog } = partsOf(page);
@@ -14,11 +13,7 @@ test("an administrator sees what a project keeps, and prunes it", async ({ page,
   await site.open("/administration/storage");
   await expect(row("Runs and logs")).toContainText("90d");
   await expect(row("Tables")).toContainText(/\d kB|\d\d B/);
-  for (const colorScheme of ["light", "dark"] as const) {
-    await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
-    const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
-    expect(violations.filter(({ impact }) => impact === "serious" || impact === "critical")).toEqual([]);
-  }
+  await expectAccessibleInBoth(page, "Storage");
 
   await site.write({ "project.yaml": `${await site.read("project.yaml")}\nretention: { tablesSize: 1B }\n` });
   await expect(row("Tables")).toContainText("up to 1 B");
