@@ -43,7 +43,7 @@ interface Message {
   readonly text: string;
   /** Changes go with every message that this call returns. */
   readonly headers: Record<string, string>;
-  /** An integer too big for a number is a bigint. Return the value to pass on changes to it. */
+  /** An integer too big for a number is a bigint. Return the value or the message to pass on changes. */
   // biome-ignore lint/suspicious/noExplicitAny: as with JSON.parse, the script knows the shape
   json<T = any>(): T;
   hl7(): Hl7Message;

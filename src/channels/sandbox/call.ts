@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { quoteBigIntegers } from "../../json-text.ts";
 import { Content, type Message, withText } from "../content/message.ts";
 import type { Hl7Message } from "../hl7/hl7-message.ts";
+import { changedJson } from "./changed-json.ts";
 import { memoryFault, ScriptFailure, sizeFault } from "./faults.ts";
 import { Hl7Parts } from "./hl7-parts.ts";
 import { limitsOf, type Script, type ScriptLimits } from "./script.ts";
@@ -25,6 +26,7 @@ export class Call {
   readonly #limits: ScriptLimits;
   readonly #content: Content;
   readonly #hl7 = new Hl7Parts((bytes) => this.#spend(bytes));
+  #givenJson = "";
   #spent = 0;
   #logRoom = logLimits.characters;
 
@@ -53,8 +55,8 @@ export class Call {
         return this.#lookup(String(first), String(rest[0]), rest[1] === true);
       case "log":
         return this.#log(String(first));
-      case "emit-same":
-        return this.#emit(this.#hl7.first ? this.#withHl7(this.#hl7.first) : message);
+      case "emit-message":
+        return this.#emit(this.#hl7.first ? this.#withHl7(this.#hl7.first) : this.#withJson(payload));
       case "emit-hl7":
         return this.#emit(this.#withHl7(this.#hl7.message(first)));
       case "emit-text":
@@ -73,8 +75,8 @@ export class Call {
   #json(): string | [string] {
     this.#content.json();
     const text = this.#content.text();
-    const marked = quoteBigIntegers(text, { prefix: bigMark });
-    return marked === text ? text : [marked];
+    this.#givenJson = quoteBigIntegers(text, { prefix: bigMark });
+    return this.#givenJson === text ? text : [this.#givenJson];
   }
 
   #lookup(name: string, key: string, hasDefault: boolean): unknown {
@@ -105,6 +107,12 @@ export class Call {
 
   #withHl7(hl7: Hl7Message): Message {
     return { ...this.#content.message, body: hl7.toBuffer(), encoding: hl7.syntax.encoding };
+  }
+
+  #withJson(json: string): Message {
+    const { message } = this.#content;
+    const changed = json === "" ? null : changedJson(this.#givenJson, json, bigMark);
+    return changed === null ? message : withText(message, changed);
   }
 
   #emit(result: Message): void {

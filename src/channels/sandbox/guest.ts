@@ -109,6 +109,12 @@ export function setUpGuest(host: Ask, bigMark: string): Call {
     toJSON(): unknown {
       return this.text;
     }
+
+    /** What has become of `json()`. When that is among the results too, the message stands for the original. */
+    static jsonOf(message: ScriptMessage, results: unknown[]): string {
+      const json = message.#json;
+      return typeof json === "object" && json !== null && !results.includes(json) ? stringify(json) : "";
+    }
   }
 
   function describe(value: unknown): string {
@@ -120,9 +126,9 @@ export function setUpGuest(host: Ask, bigMark: string): Call {
     }
   }
 
-  function emit(result: unknown): void {
+  function emit(result: unknown, results: unknown[]): void {
     if (result === null) return;
-    if (result instanceof ScriptMessage) send('["emit-same"]');
+    if (result instanceof ScriptMessage) send('["emit-message"]', ScriptMessage.jsonOf(result, results));
     else if (result instanceof Hl7Part) ask("emit-hl7", result.part);
     // A payload crosses as a C string, which would end at a NUL.
     else if (typeof result === "string" && result.includes("\0")) ask("emit-text", result);
@@ -148,7 +154,8 @@ export function setUpGuest(host: Ask, bigMark: string): Call {
   return (script) => {
     const message = new ScriptMessage();
     const result = script(message);
-    for (const each of Array.isArray(result) ? result : [result]) emit(each);
+    const results = Array.isArray(result) ? result : [result];
+    for (const each of results) emit(each, results);
     if (message.changedHeaders) ask("set-headers", message.changedHeaders);
   };
 }

@@ -1,3 +1,4 @@
+import fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
 import { checkScript } from "./check-script.ts";
 import { Sandbox } from "./sandbox.ts";
@@ -20,6 +21,10 @@ const hl7 = "MSH|^~\\&|A|B|C|D|2026||ORU^R01|1|P|2.5\rPID|1||7~8\rOBX|1|ST|X||a\
 test.each([
   ["return null", []],
   ["return message", ['{ "n": 1.0 }']],
+  ["message.json(); return message", ['{ "n": 1.0 }']],
+  ["message.json().n = 1; return message", ['{ "n": 1.0 }']],
+  ["message.json().n++; return message", ['{"n":2}']],
+  ["const value = message.json(); delete value.n; return [message, value]", ['{ "n": 1.0 }', "{}"]],
   ["return { n: message.json().n + 1 }", ['{"n":2}']],
   ["return ['é😀', null, [1], 'a\\0b']", ["é😀", "[1]", "a\0b"]],
   ["return [typeof process, typeof require, typeof fetch].join()", ["undefined,undefined,undefined"]],
@@ -38,6 +43,28 @@ test("big integers keep their digits", async () => {
   const input = '{"id":12345678901234567890,"s":"12345678901234567890"}';
   const result = await once("return [message.json(), JSON.stringify(message.json())]", input);
   expect(outcome(result)).toEqual([input, input]);
+});
+
+test("a message whose JSON was changed keeps its other numbers as they were written", async () => {
+  const input =
+    '{"id":12345678901234567890,"old":12345678901234567891,"a":[1.10,{"b":0.12345678901234567891}],"c":1e20}';
+  const result = await once(
+    "const value = message.json(); value.old = String(value.old); value.a.push(1.1, 2n ** 70n); return message",
+    input,
+  );
+  expect(outcome(result)).toEqual([
+    '{"id":12345678901234567890,"old":"12345678901234567891","a":[1.10,{"b":0.12345678901234567891},1.1,1180591620717411303424],"c":1e20}',
+  ]);
+});
+
+test("JSON that a script has only read keeps its bytes", async () => {
+  const values = fc.sample(fc.jsonValue({ stringUnit: "binary" }), 200);
+  const texts = values.map((value) => ` ${JSON.stringify([value, 2 ** 70], null, 1)}`);
+  const results = await sandbox.run(
+    script("message.json(); return message"),
+    texts.map((text) => message(text)),
+  );
+  expect(results.flatMap(outcome)).toEqual(texts);
 });
 
 test("edits HL7 and headers", async () => {
