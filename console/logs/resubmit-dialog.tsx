@@ -42,7 +42,18 @@ function Plan({ plan: { messages, nodes } }: { plan: Resubmission }): ReactNode 
     <Callout tone="warn">
       {nodes.slice(0, mostNamed).map((to) => (
         <div key={`${to.project}/${nameOf(to)}`}>
-          Puts <b>{counted(to.messages, "message")}</b> at the end of the queue of <b>{nameOf(to)}</b>.
+          {to.messages > to.waiting && (
+            <div>
+              Puts <b>{counted(to.messages - to.waiting, "message")}</b> at the end of the queue of{" "}
+              <b>{nameOf(to)}</b>.
+            </div>
+          )}
+          {to.waiting > 0 && (
+            <div>
+              Resubmits <b>{counted(to.waiting, "waiting message")}</b> in place, on the queue of{" "}
+              <b>{nameOf(to)}</b>. If the node has failed there, it tries again.
+            </div>
+          )}
         </div>
       ))}
       {nodes.length > mostNamed && `And likewise for ${counted(nodes.length - mostNamed, "more queue")}.`}

@@ -83,7 +83,15 @@ export type MessageRoute = z.output<typeof routeSchema>;
 
 export const resubmissionSchema = z.object({
   messages: count.describe("How many are, or would be, resubmitted. Several entries may stand for one"),
-  nodes: z.array(z.object({ project: z.string(), channel: z.string(), node: z.string(), messages: count })),
+  nodes: z.array(
+    z.object({
+      project: z.string(),
+      channel: z.string(),
+      node: z.string(),
+      messages: count,
+      waiting: count.describe("Those of them that still wait for the node, and so keep their place"),
+    }),
+  ),
   upTo: count.describe("Pass this when confirming a search, to leave out what has come since"),
   done: z.boolean(),
 });

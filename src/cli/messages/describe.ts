@@ -55,5 +55,10 @@ export function describeRoute({ hops, waitingAt, isCut }: MessageRoute): Line[] 
 }
 
 export function destinationsOf({ nodes }: Resubmission): string {
-  return nodes.map(({ channel, node }) => `${channel}/${node}`).join(", ");
+  return nodes
+    .map(
+      ({ channel, node, waiting }) =>
+        `${channel}/${node}${waiting > 0 ? ` (${waiting} still waiting there, and not queued twice)` : ""}`,
+    )
+    .join(", ");
 }

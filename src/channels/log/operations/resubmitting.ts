@@ -11,6 +11,7 @@ import { type Places, readPlaces } from "../places.ts";
 import { byNode, carryOut } from "../resubmit/carry-out.ts";
 import { changedFields, typedMessage } from "../resubmit/edit.ts";
 import { messageFor, planResubmission } from "../resubmit/plan.ts";
+import { findWaiting } from "../resubmit/waiting.ts";
 import { findMatches } from "../search.ts";
 import { refuseIgnored, select, withoutWords } from "../selection.ts";
 import { readMessage } from "../stored.ts";
@@ -103,6 +104,15 @@ export const resubmitOperation = operationsUsing<Services>()({
     const request = { places, node, environment: workspace.environment, edited: edit?.message };
     const placings = await planResubmission(database.queries, entries, request);
     const groups = [...byNode(placings)];
+    const nodes = await Promise.all(
+      groups.map(async ([to, own]) => ({
+        project: to.project,
+        channel: to.channel,
+        node: to.node,
+        messages: own.length,
+        waiting: (await findWaiting(database.queries, to, own, edit !== undefined)).size,
+      })),
+    );
 
     if (confirm && placings.length > 0) {
       await dataFolder.requireRoom();
@@ -124,12 +134,7 @@ export const resubmitOperation = operationsUsing<Services>()({
     }
     return {
       messages: new Set(placings.map(({ messageId }) => messageId)).size,
-      nodes: groups.map(([{ project, channel, node }, own]) => ({
-        project,
-        channel,
-        node,
-        messages: own.length,
-      })),
+      nodes,
       upTo,
       done: confirm,
     };

@@ -7,6 +7,7 @@ import { type Entry, journal } from "../../runtime/journal.ts";
 import { channelNotice } from "../../runtime/notices.ts";
 import type { Place } from "../places.ts";
 import type { Placing } from "./plan.ts";
+import { findWaiting, resubmitInPlace } from "./waiting.ts";
 
 export function byNode(placings: Placing[]): Map<Place, Placing[]> {
   const groups = new Map<Place, Placing[]>();
@@ -33,21 +34,19 @@ export async function carryOut(
       ? await storeMessages(queries, first.to.channelId, [{ ...first, message: edited }], now)
       : [];
   for (const [to, own] of byNode(placings)) {
+    const waiting = await findWaiting(queries, to, own, edited !== undefined);
     const entries = own.map(
       ({ entryId, messageId, correlationId }): Entry => ({
         event: "resubmitted",
         correlationId,
         messageId: editedId ?? messageId,
         originalId: messageId,
-        text: `${by} ${edited ? "edited and resubmitted" : "resubmitted"} the message of entry ${entryId}.`,
+        text: `${by} ${edited ? "edited and resubmitted" : "resubmitted"} the message of entry ${entryId}${waiting.has(messageId) ? ", in its place on the queue" : ""}.`,
       }),
     );
-    await enqueue(
-      queries,
-      to.nodeId,
-      own.map(({ messageId }) => editedId ?? messageId),
-      now,
-    );
+    const added = own.flatMap(({ messageId }) => (waiting.has(messageId) ? [] : (editedId ?? messageId)));
+    await enqueue(queries, to.nodeId, added, now);
+    if (waiting.size > 0) await resubmitInPlace(queries, to, [...waiting.values()], editedId);
     await journal(queries, { id: to.nodeId, channelId: to.channelId }, entries, now);
     transaction.announce(channelNotice({ project: to.project, name: to.channel }));
   }
