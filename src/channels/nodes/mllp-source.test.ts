@@ -53,6 +53,20 @@ test("answers in order: AE for what it will never take, AR when it cannot store"
   ]);
 });
 
+test("a frame of 200 MB is refused without being held, and the next one is taken", async () => {
+  const { bench, port } = await start();
+  const sender = mllpSender(port);
+  const megabyte = Buffer.alloc(2 ** 20, "x");
+  const before = process.memoryUsage().arrayBuffers;
+  await sender.write(Buffer.from(`\v${hl7("1")}`));
+  for (let sent = 0; sent < 200; sent++) await sender.write(megabyte);
+  expect(process.memoryUsage().arrayBuffers - before).toBeLessThan(128 * 2 ** 20);
+  sender.socket.end(Buffer.concat([Buffer.from("\x1c\r"), framed(hl7("2"))]));
+  await sender.closed;
+  expect(sender.answers).toEqual([expect.stringMatching(/^AE\|1\|.*limit of 2 MB/), "AA|2"]);
+  expect(bench.texts()).toEqual([hl7("2")]);
+});
+
 test("answers as requested", async () => {
   const { bench, port } = await start({ ack: "as-requested" });
   const sender = mllpSender(port);

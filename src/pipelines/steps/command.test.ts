@@ -1,4 +1,4 @@
-import { afterEach, expect, test, vi } from "vitest";
+import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { startEngine, stepOf } from "../../../test/support/workspace.ts";
 import { listProcesses } from "../../workers/process-list.ts";
 
@@ -22,6 +22,17 @@ test("an expression is one argument, whatever it holds", async () => {
   const text = `a b; touch made $(id) 'q" *`;
   const { outputs } = await runCommand([`run: [printf, "<%s>", "\${{ inputs.text }}", 7]`], { text });
   expect(outputs).toEqual({ exitCode: 0, stdout: `<${text}><7>`, stderr: "" });
+});
+
+test("a command that prints 200 MB is not held in memory", async () => {
+  const sizes = [process.memoryUsage.rss()];
+  const sampling = setInterval(() => sizes.push(process.memoryUsage.rss()), 20);
+  onTestFinished(() => clearInterval(sampling));
+  const { status, outputs } = await runCommand([
+    'run: yes "$(printf %01000d 0)" | head -c 200000000; echo end',
+  ]);
+  expect([status, outputs.stdout.slice(-3)]).toEqual(["succeeded", "end"]);
+  expect(Math.max(...sizes) - sizes[0]).toBeLessThan(150e6);
 });
 
 test("a shell string runs in cwd, with its env, and with stdin closed", async () => {
