@@ -117,4 +117,10 @@ export const channelMigrations: Migration[] = [
       await createMessages(queries);
     },
   },
+  {
+    name: "channels-2",
+    async up({ schema }): Promise<void> {
+      await schema.alterTable("nodes").addColumn("failureCode", "text").execute();
+    },
+  },
 ];

@@ -57,8 +57,8 @@ export interface SourceContext extends NodeContext {
   reject(error: MessageError, message?: Message): Promise<void>;
   /** Says why the source cannot work for now, or with null that it can again. One log entry for an episode. */
   waiting(reason: string | null): void;
-  /** Fails the node, for what waiting cannot mend. The reason is safe for everyone to see. */
-  fail(reason: string): Promise<void>;
+  /** Fails the node, for what waiting cannot mend. The error's message is safe for everyone to see. */
+  fail(error: unknown): Promise<void>;
 }
 
 export interface Transformer {

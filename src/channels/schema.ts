@@ -23,6 +23,8 @@ interface NodesTable {
   isOpen: 0 | 1;
   /** Why it has failed, in words that are safe for everyone. Starting or stopping it clears this. */
   failure: string | null;
+  /** Null too for a failure that release 0.1.0 recorded. */
+  failureCode: string | null;
   /** The failure is not about a message, so trying again repeats nothing. */
   failedToOpen: 0 | 1;
   /** Why it is waiting, likewise. */

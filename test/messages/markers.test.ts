@@ -173,7 +173,7 @@ test("no content reaches a user without Reveal, by any way", { timeout: 60_000 }
 
   const titles = () => hook.heard().join("\n");
   for (const news of [
-    "lab/halt has failed",
+    "lab/halt has failed (script-threw)",
     "lab/halt has more than 0 waiting",
     "lab/in has received nothing",
     "load-",

@@ -8,9 +8,14 @@ export const nodeFailed = defineStandingCondition({
   async find(options, { queries, project }) {
     const nodes = await nodesInService(queries, [project], options);
     // Unlike a run's fault, a node's failure is worded without any content.
-    return nodes.flatMap((node) =>
-      node.failure === null ? [] : aboutNode(node, { what: "has failed", facts: { reason: node.failure } }),
-    );
+    return nodes.flatMap((node) => {
+      const { failure: reason, failureCode: code } = node;
+      if (reason === null) return [];
+      return aboutNode(node, {
+        what: `has failed${code ? ` (${code})` : ""}`,
+        facts: { ...(code && { code }), reason },
+      });
+    });
   },
   cleared: "The node is no longer failed.",
 });

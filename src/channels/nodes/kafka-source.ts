@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { KafkaFailure } from "../../connections/kafka/failure.ts";
 import { readBrokers } from "../../connections/kafka/settings.ts";
-import { messageOf } from "../../errors.ts";
 import { rest } from "../../rest.ts";
 import { minuteMs } from "../../time.ts";
 import { durationSchema } from "../../workspace/duration.ts";
@@ -43,9 +42,9 @@ export const kafkaSource = defineSource({
     const closing = new AbortController();
     const { signal } = closing;
 
-    async function fail(reason: string): Promise<void> {
+    async function fail(error: unknown): Promise<void> {
       closing.abort();
-      await outer.fail(reason);
+      await outer.fail(error);
     }
 
     async function read(): Promise<void> {
@@ -59,7 +58,7 @@ export const kafkaSource = defineSource({
         try {
           await consume(brokers, { ...config, take, onReading }, signal);
         } catch (error) {
-          if (!(error instanceof KafkaFailure) || error.code !== "unreachable") return fail(messageOf(error));
+          if (!(error instanceof KafkaFailure) || error.code !== "unreachable") return fail(error);
           outer.waiting(error.message);
           await rest(Math.min(firstWaitMs * 2 ** tries++, longestWaitMs), signal);
         }

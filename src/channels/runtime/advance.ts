@@ -65,7 +65,12 @@ export async function advance(
     errors: row.errors + errors.length,
     lastActivityAt: now,
     ...hold.keeping(transaction, turn.memo),
-    ...(fails && { failure: hold.text(halt.error.message), allowance: 0, isOpen: 0 }),
+    ...(fails && {
+      failure: hold.text(halt.error.message),
+      failureCode: halt.error.code,
+      allowance: 0,
+      isOpen: 0,
+    }),
   });
   await countHandled(queries, row.id, handled, now);
   if (fails) transaction.announce(channelNotice(hold.setting.channel));

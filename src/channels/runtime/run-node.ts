@@ -1,5 +1,6 @@
 import type { Transaction } from "../../database/group-commit.ts";
 import { messageOf } from "../../errors.ts";
+import { FaultError } from "../../fault.ts";
 import { resolveOnce } from "../../workspace/channels/resolve-node.ts";
 import { resolveConnection } from "../../workspace/resolve-connection.ts";
 import type { NodeContext } from "../node-type.ts";
@@ -73,9 +74,10 @@ function markListening({ queries }: Transaction, { host, node }: Hold, isBlocked
 /** No message is in hand yet, so the error can quote none. */
 async function failToOpen(hold: Hold, error: unknown): Promise<null> {
   const failure = hold.text(messageOf(error));
+  const failureCode = error instanceof FaultError ? error.code : "cannot-open";
   await hold.insist(async (transaction, { digest }) => {
     if (digest !== hold.node.digest) return;
-    await hold.record(transaction, { failure, failedToOpen: 1, allowance: 0 }, [
+    await hold.record(transaction, { failure, failureCode, failedToOpen: 1, allowance: 0 }, [
       { event: "error", text: failure },
     ]);
   });
@@ -115,8 +117,8 @@ async function open(hold: Hold): Promise<OpenNode> {
         accept: (messages, memo) => intake.accept(messages, memo),
         reject: (error, message) => intake.reject(error, message),
         waiting: (reason) => hold.waiting(reason),
-        async fail(reason): Promise<void> {
-          await failToOpen(hold, reason).catch(host.onError);
+        async fail(error): Promise<void> {
+          await failToOpen(hold, error).catch(host.onError);
           // Where a save kept the failure from being recorded, the source is opened anew.
           hold.retire();
         },

@@ -2,7 +2,7 @@
 import type { NodeRow } from "../schema.ts";
 import type { ChannelStatus } from "../status.ts";
 
-export const notFailed = { failure: null, failedToOpen: 0 } as const;
+export const notFailed = { failure: null, failureCode: null, failedToOpen: 0 } as const;
 export const unheld = { worker: null, isOpen: 0, note: null } as const;
 
 export function shouldRun({ position, failure, started, allowance }: NodeRow): boolean {

@@ -1,5 +1,6 @@
 import { formatByteSize } from "../../../byte-size.ts";
 import type { Batch, Incoming } from "../../../connections/kafka/records.ts";
+import { FaultError } from "../../../fault.ts";
 import { rest } from "../../../rest.ts";
 import type { SourceContext } from "../../node-type.ts";
 import { toMessage } from "./to-message.ts";
@@ -62,8 +63,7 @@ export function storing(reading: Reading, context: SourceContext): (batch: Batch
       await takePart(batch, records, Math.max(...records.map(({ offset }) => offset)));
     }
     if (!tooLarge || signal.aborted) return;
-    await context.fail(
-      `The record at offset ${tooLarge.offset} of partition ${batch.partition} is past the limit of ${formatByteSize(messageBytes)}. Raise the channel's limits, or move the group past it, and start the node.`,
-    );
+    const reason = `The record at offset ${tooLarge.offset} of partition ${batch.partition} is past the limit of ${formatByteSize(messageBytes)}. Raise the channel's limits, or move the group past it, and start the node.`;
+    await context.fail(new FaultError("too-large", reason));
   };
 }
