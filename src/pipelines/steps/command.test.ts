@@ -29,7 +29,7 @@ test("a command that prints 200 MB is not held in memory", async () => {
   const sampling = setInterval(() => sizes.push(process.memoryUsage.rss()), 20);
   onTestFinished(() => clearInterval(sampling));
   const { status, outputs } = await runCommand([
-    'run: yes "$(printf %01000d 0)" | head -c 200000000; echo end',
+    'run: yes "$(printf %016000d 0)" | head -c 200000000; echo end',
   ]);
   expect([status, outputs.stdout.slice(-3)]).toEqual(["succeeded", "end"]);
   expect(Math.max(...sizes) - sizes[0]).toBeLessThan(150e6);
