@@ -61,7 +61,7 @@ async function restoreFrom(settings: Settings, file: string): Promise<void> {
     [
       'Every schedule is paused. "millrace schedules resume --all --paused-by restore" resumes those that were on.',
     ],
-    ['Every channel is stopped, until "millrace channels start".'],
+    ['Every channel is stopped, until "millrace channels start CHANNEL".'],
     ...(interruptedRuns > 0 ? interrupted : []),
   ]);
 }

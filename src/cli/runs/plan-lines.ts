@@ -14,7 +14,9 @@ function section(plan: Plan, action: string, heading: (steps: string) => string)
   const steps = plan.steps.filter((step) => step.action === action);
   if (steps.length === 0) return [];
   const rows = steps.map(({ id, why, stale, hadEffect }) => {
-    const marks = [stale && "stale", hadEffect && "has acted outside"].filter(Boolean).join("; ");
+    // A step that failed may have got no further than trying.
+    const effect = action === "keep" ? "has acted outside" : "may have acted outside";
+    const marks = [stale && "stale", hadEffect && effect].filter(Boolean).join("; ");
     return [`  ${id}`, dim(why), { text: marks && `(${marks})`, style: "yellow" as const }];
   });
   return [[], [bold(heading(count(steps.length, "step")))], ...columns(rows)];
