@@ -4,8 +4,8 @@ import { description } from "./reference.ts";
 const introduction = `# Node types
 
 This page is made from the node types' schemas. A value may be an [expression](definitions.md) over \`vars\`, and
-relative paths start at the project's folder. The keys that every node has, and what becomes of errors, are in
-[Channels](channels.md).`;
+relative paths start at the project's folder. See also the [keys that every node has](definitions.md#a-channel), and
+[what becomes of errors](channels.md#delivery).`;
 
 /** What a table of keys cannot show. */
 const behaviour = {

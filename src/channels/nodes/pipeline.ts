@@ -12,7 +12,7 @@ export const pipelineDestination = defineDestination({
   pipeline: load-order
   inputs: { order: "\${{ message.json() }}" }`,
   config: z.strictObject({
-    pipeline: z.string().describe("Its name, or `project/name`."),
+    pipeline: z.string().describe("A pipeline of the same project. It takes no expression."),
     inputs: jsonObjectSchema.default({}).describe("The run's inputs."),
   }),
   fields: { pipeline: { as: "pipeline" }, inputs: { perMessage: true } },
