@@ -7,6 +7,8 @@ export interface BuilderAddress {
   channel?: string;
   /** The selection: the id of a step or node. */
   node?: string;
+  /** The file on view beside the graph, when it is one that the definition names. */
+  tab?: string;
   /** The run that is being repaired. */
   run?: string;
   /** Makes one from nothing. Its name is asked for, unless `pipeline` or `channel` gives it. */
@@ -14,9 +16,9 @@ export interface BuilderAddress {
 }
 
 export function readBuilderAddress(given: Record<string, string | undefined>): BuilderAddress {
-  const { project, file, pipeline, channel, node } = given;
+  const { project, file, pipeline, channel, node, tab } = given;
   return {
-    ...{ project, file, pipeline, channel, node },
+    ...{ project, file, pipeline, channel, node, tab },
     run: /^[1-9]\d*$/.test(given.run ?? "") ? given.run : undefined,
     new: given.new === "pipeline" || given.new === "channel" ? given.new : undefined,
   };

@@ -13,7 +13,7 @@ import { inline } from "./text/render.ts";
 import { type Subject, Workbench } from "./workbench.tsx";
 
 export function BuilderPage(): ReactNode {
-  const { node: _, ...address } = useSearch({ from: "/shell/builder" });
+  const { node: _node, tab: _tab, ...address } = useSearch({ from: "/shell/builder" });
   const { file, pipeline, channel, run } = address;
   if (!(file || pipeline || channel || run)) return <StartPage address={address} />;
   return <Opening key={JSON.stringify(address)} address={address} />;

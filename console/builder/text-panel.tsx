@@ -1,8 +1,10 @@
 import { IconAlertTriangleFilled, IconCircleCheckFilled, IconCircleDashed } from "@tabler/icons-react";
+import { useNavigate, useSearch } from "@tanstack/react-router";
 import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
 import { counted } from "../components/format.ts";
 import { Panel } from "../components/panel.tsx";
 import { Tabs } from "../components/tabs.tsx";
+import type { BuilderAddress } from "./address.ts";
 import { useBench } from "./bench.ts";
 import classes from "./builder.module.css";
 import { FileEditor } from "./editor/file-editor.tsx";
@@ -14,9 +16,11 @@ import type { Checked } from "./use-findings.ts";
 /** The definition and the files that it names, with their problems below. */
 export function TextPanel({ paths, checked }: { paths: string[]; checked: Checked }): ReactNode {
   const { desk, path: main, outline, selected, select, locked, readOnly } = useBench();
-  const [shown, setShown] = useState<{ path: string; jump?: { at: number } }>({ path: main });
+  const { tab = main } = useSearch({ from: "/shell/builder" });
+  const navigate = useNavigate({ from: "/builder" });
+  const [jump, setJump] = useState<{ path: string; at: number }>();
   const [cursor, setCursor] = useState<{ at: number }>();
-  const path = paths.includes(shown.path) ? shown.path : main;
+  const path = paths.includes(tab) ? tab : main;
   const isReadable = readOnly !== undefined || !locked;
   const tabs = paths.map((each) => {
     const file = desk.state.files.get(each);
@@ -30,22 +34,28 @@ export function TextPanel({ paths, checked }: { paths: string[]; checked: Checke
   });
   useEffect(() => followCursor(), [cursor]);
 
+  function turnTo(next: string, at?: number): void {
+    setJump(at === undefined ? undefined : { path: next, at });
+    void navigate({
+      search: (before: BuilderAddress) => ({ ...before, tab: next === main ? undefined : next }),
+      replace: true,
+      resetScroll: false,
+    });
+  }
+
   function show(finding: Finding): void {
     const file = desk.state.files.get(finding.path ?? "");
-    if (file) setShown({ path: file.path, jump: { at: offsetOf(file.text, finding) } });
+    if (file) turnTo(file.path, offsetOf(file.text, finding));
   }
 
   const chosen =
     selected && isReadable ? { name: selected.id, from: selected.from, to: selected.to } : undefined;
   return (
-    <Panel
-      label="Text"
-      header={<Tabs label="Files" tabs={tabs} value={path} onChange={(next) => setShown({ path: next })} />}
-    >
+    <Panel label="Text" header={<Tabs label="Files" tabs={tabs} value={path} onChange={turnTo} />}>
       <FileEditor
         key={path}
         path={path}
-        jump={shown.jump}
+        jump={jump?.path === path ? jump : undefined}
         {...(path === main && { chosen, onCursor: (at) => setCursor({ at }) })}
       />
       {!readOnly && <Problems checked={checked} onShow={show} />}

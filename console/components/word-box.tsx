@@ -26,7 +26,12 @@ export function WordBox({ label, value, onChange, ...look }: WordBoxProps): Reac
       leftSection={<IconSearch size={15} aria-hidden />}
       value={text}
       onChange={(event) => type(event.currentTarget.value)}
-      onKeyDown={(event) => event.key === "Escape" && event.currentTarget.blur()}
+      onKeyDown={(event) => {
+        if (event.key !== "Escape") return;
+        // The browser would also empty the box, and with it the list that j and k are about to walk.
+        event.preventDefault();
+        event.currentTarget.blur();
+      }}
       {...look}
     />
   );

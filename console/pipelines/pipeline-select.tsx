@@ -9,12 +9,6 @@ export function referenceOf({ project, name }: Pick<Pipeline, "project" | "name"
 
 /** Its value is a reference. */
 export function PipelineSelect({ pipelines, ...select }: { pipelines: Pipeline[] } & SelectProps): ReactNode {
-  const groups = [...new Set(pipelines.map(({ project }) => project))].map((group) => ({
-    group,
-    items: pipelines
-      .filter(({ project }) => project === group)
-      .map((pipeline) => ({ value: referenceOf(pipeline), label: pipeline.name })),
-  }));
   return (
     <Select
       label="Pipeline"
@@ -24,7 +18,7 @@ export function PipelineSelect({ pipelines, ...select }: { pipelines: Pipeline[]
       openOnFocus={false}
       allowDeselect={false}
       nothingFoundMessage="No pipeline has that name"
-      data={groups}
+      data={pipelines.map((one) => ({ value: referenceOf(one), label: `${one.project} / ${one.name}` }))}
       {...select}
     />
   );

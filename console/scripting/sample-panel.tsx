@@ -1,5 +1,5 @@
 import { Button } from "@mantine/core";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import type { ShownContent } from "../../src/channels/log/views.ts";
 import { NotAllowed, NothingYet, NotLoaded } from "../components/empty.tsx";
 import { formatBytes } from "../components/format.ts";
@@ -12,10 +12,13 @@ import { type Target, useQueue } from "./use-queue.ts";
 
 interface SamplePanelProps {
   target: Target;
+  tab: string;
+  /** Also lets go of the chosen message. */
+  onTab(tab: string): void;
   pasted: string;
   onPaste(text: string): void;
   messageId: number | undefined;
-  pick(messageId: number | undefined): void;
+  pick(messageId: number): void;
   /** The content of that message. */
   revealed: ShownContent | undefined;
   readOnly: string | undefined;
@@ -30,6 +33,8 @@ const tabs = [
 
 export function SamplePanel({
   target,
+  tab,
+  onTab,
   pasted,
   onPaste,
   messageId,
@@ -38,20 +43,14 @@ export function SamplePanel({
   readOnly,
   noQueue,
 }: SamplePanelProps): ReactNode {
-  const [chosenTab, setTab] = useState("pasted");
-  const tab = messageId ? "queue" : chosenTab;
-  function turnTo(next: string): void {
-    setTab(next);
-    pick(undefined);
-  }
   const header = (
     <>
       <div className={classes.heading}>
         <h2>Sample</h2>
-        <Tabs label="Where the sample comes from" tabs={tabs} value={tab} onChange={turnTo} />
+        <Tabs label="Where the sample comes from" tabs={tabs} value={tab} onChange={onTab} />
       </div>
       {messageId && (
-        <Button size="compact-sm" onClick={() => turnTo("queue")}>
+        <Button size="compact-sm" onClick={() => onTab("queue")}>
           Choose another
         </Button>
       )}

@@ -28,7 +28,7 @@ interface ScriptingProps {
 }
 
 export function Scripting({ channel: { project, name }, node, path, inService }: ScriptingProps): ReactNode {
-  const { message } = useSearch({ from: "/shell/scripting" });
+  const { tab, message } = useSearch({ from: "/shell/scripting" });
   const navigate = useNavigate({ from: "/scripting" });
   const lacks = useLacks();
   const readOnly = lacks("definitions.edit", project);
@@ -42,12 +42,13 @@ export function Scripting({ channel: { project, name }, node, path, inService }:
   const [pasted, setPasted] = useState("");
   const [jump, setJump] = useState<{ at: number }>();
   const messageId = message && !noQueue ? Number(message) : undefined;
-  const pick = (id: number | undefined): void =>
+  const change = (part: ScriptingAddress): void =>
     void navigate({
-      search: (before: ScriptingAddress) => ({ ...before, message: id?.toString() }),
+      search: (before: ScriptingAddress) => ({ ...before, ...part }),
       replace: true,
       resetScroll: false,
     });
+  const pick = (id: number): void => change({ message: String(id) });
   const target = { channel: `${project}/${name}`, node: node.id };
   const sample = messageId ?? pasted;
   const tried = useTrial(
@@ -76,6 +77,8 @@ export function Scripting({ channel: { project, name }, node, path, inService }:
   const samples = (
     <SamplePanel
       {...{ target, pasted, messageId, readOnly, noQueue, pick }}
+      tab={messageId || tab ? "queue" : "pasted"}
+      onTab={(next) => change({ tab: next === "queue" ? next : undefined, message: undefined })}
       onPaste={setPasted}
       revealed={tried.trial?.sample}
     />

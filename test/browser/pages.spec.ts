@@ -61,6 +61,7 @@ test("a pipeline shows its steps by run, and what differs between its versions",
   await site.write({ "large.sql": query, "report.yaml": report });
   await site.open("/pipelines");
   await page.getByLabel("Search pipelines").fill("repo");
+  await page.keyboard.press("Escape");
   await expect(page.getByRole("table").locator("tbody tr")).toHaveText([/Shop/, /report.*No runs/]);
   await page.getByRole("link", { name: "report" }).click();
   await button("Run it now").click();
