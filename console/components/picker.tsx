@@ -2,7 +2,7 @@ import { TextInput, type TextInputProps } from "@mantine/core";
 import { type KeyboardEvent, type ReactNode, useId, useState } from "react";
 import classes from "./picker.module.css";
 
-export interface Choice {
+interface Choice {
   key: string;
   content: ReactNode;
   pick(): void;
