@@ -27,11 +27,13 @@ export function chosenReserve(): number | undefined {
 /** Where everything lives in an installation's data folder. */
 export class DataFolder {
   readonly root: string;
+  readonly runs: string;
   /** For a command: the reserve that a live server was given, which goes before the command's own. */
   serversReserve: number | undefined;
 
   constructor(root: string) {
     this.root = root;
+    this.runs = join(root, "runs");
   }
 
   /** Makes the folder, private to its owner and hidden from git. */
@@ -97,10 +99,6 @@ export class DataFolder {
     return join(this.root, "workers");
   }
 
-  get runs(): string {
-    return join(this.root, "runs");
-  }
-
   /** A process's own files: its lock and its scratch space. Removed when it ends or is found dead. */
   worker(workerId: string): string {
     return join(this.workers, workerId);
@@ -108,14 +106,14 @@ export class DataFolder {
 
   /** A run's logs and tables. Made on first use, and grouped so that no folder grows without bound. */
   run(runId: number): string {
-    return join(this.runs, String(Math.floor(runId / 1000)), String(runId));
+    return `${this.runs}/${Math.floor(runId / 1000)}/${runId}`;
   }
 
   attemptLog(runId: number, stepId: string, attempt: number): string {
-    return join(this.run(runId), `${stepId}.${attempt}.log`);
+    return `${this.run(runId)}/${stepId}.${attempt}.log`;
   }
 
   table(runId: number, stepId: string, attempt: number, part: "rows" | "rejected"): string {
-    return join(this.run(runId), `${stepId}.${attempt}.${part}.parquet`);
+    return `${this.run(runId)}/${stepId}.${attempt}.${part}.parquet`;
   }
 }

@@ -3,9 +3,18 @@ import { z } from "zod";
 export type Json = null | boolean | number | string | Json[] | JsonObject;
 export type JsonObject = { [key: string]: Json };
 
-export const jsonSchema: z.ZodType<Json, Json> = z.json();
+/** `z.json()` tries six schemas on each value and copies it, which makes large inputs slow to check. */
+export const jsonSchema: z.ZodType<Json, Json> = z.custom<Json>(
+  isJson,
+  "Expected JSON, whose numbers are finite",
+);
 export const jsonObjectSchema: z.ZodType<JsonObject, JsonObject> = z.record(z.string(), jsonSchema);
 
 export function isJsonObject(value: Json | undefined): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+function isJson(value: unknown): boolean {
+  if (typeof value === "object") return value === null || Object.values(value).every(isJson);
+  return typeof value === "string" || typeof value === "boolean" || Number.isFinite(value);
 }

@@ -31,8 +31,8 @@ export async function takeRunEvents(
     .where("kind", "!=", "outside")
     .where(visibleRuns(anyViewer))
     .execute();
-  const runs = new Map(rows.map((row) => [row.id, { ...row, name: runName(row) }]));
-  return events.map((event) => ({ ...event, run: runs.get(event.runId) ?? null }));
+  const runs = new Map(rows.map((row) => [row.id, { name: runName(row), ...row }]));
+  return events.map((event) => ({ run: runs.get(event.runId) ?? null, ...event }));
 }
 
 /** A success in one environment says nothing of another. */

@@ -7,15 +7,8 @@ import { apiPrefix, partsOf } from "./route.ts";
 
 const problemResponse = { $ref: "#/components/responses/Problem" };
 
-/**
- * The only recursive schema is that of any JSON value. Zod gives it a local `$ref`, which would point nowhere
- * inside the larger document.
- */
-function embeddable(schema: JsonSchema): JsonSchema {
-  return JSON.parse(JSON.stringify(schema), (key, value) => {
-    if (key === "$schema" || key === "$defs") return undefined;
-    return key === "$ref" ? "#/components/schemas/Json" : value;
-  });
+function embeddable({ $schema: _, ...schema }: JsonSchema): JsonSchema {
+  return schema;
 }
 
 function describeSchema(schema: z.ZodType): JsonSchema {
@@ -100,7 +93,6 @@ export function openApiDocument(operations: readonly Operation[]): object {
     paths,
     components: {
       securitySchemes: { token: { type: "http", scheme: "bearer" } },
-      schemas: { Json: { description: "Any JSON value" } },
       responses: {
         Problem: {
           description: "The request was refused",

@@ -50,8 +50,8 @@ const projectRow = prepared((queries, { name }: { name: string }) =>
   queries.selectFrom("projects").select(["folder", "settings"]).where("name", "=", name),
 );
 
-/** By their stored text. Callers share them, and so change none. */
-const definitions = new LRUCache<string, PipelineDefinition>({
+/** Definitions and settings, by their stored text. Callers share them, and so change none. */
+const parsed = new LRUCache<string, object>({
   maxSize: 4_000_000,
   sizeCalculation: (_, text) => text.length,
   memoMethod: (text) => JSON.parse(text),
@@ -80,7 +80,7 @@ export async function latestVersion(queries: Queries, pipelineId: number): Promi
 export async function readVersion(queries: Queries, versionId: number): Promise<PipelineVersion> {
   const [row] = (await versionRow(queries, { versionId })).rows;
   if (!row) throw new Error(`The store has no version ${versionId}`);
-  return Object.assign(row, { definition: definitions.memo(row.definition) });
+  return Object.assign(row, { definition: parsed.memo(row.definition) as PipelineDefinition });
 }
 
 /** A project's last valid settings. One that lacks the environment has its plain settings there. */
@@ -91,7 +91,7 @@ export async function readProject(
 ): Promise<Project> {
   const [row] = (await projectRow(queries, { name })).rows;
   if (!row) throw new Refusal("not-found", "unknown-project", `There is no project ${name}.`);
-  const settings: ProjectSettings = JSON.parse(row.settings);
+  const settings = parsed.memo(row.settings) as ProjectSettings;
   if (environment !== null && !Object.hasOwn(settings.environments, environment)) {
     const all = await queries.selectFrom("projects").select("settings").execute();
     requireEnvironment(

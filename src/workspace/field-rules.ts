@@ -8,6 +8,12 @@ export interface Configurable<Rule extends FieldRule = FieldRule> {
   fields?: Record<string, Rule>;
 }
 
+interface Pattern<Rule> {
+  keys: string[];
+  rule: Rule;
+}
+
+const patterns = new WeakMap<Configurable, Pattern<FieldRule>[]>();
 const strictConfigs = new WeakMap<Configurable, z.ZodObject>();
 
 /** An unknown key is a problem, whether or not its type says so. Kept, because zod compiles each schema. */
@@ -19,7 +25,7 @@ export function strictConfig(kind: Configurable): z.ZodObject {
 
 /** The rule that is declared for exactly this path. */
 export function ruleAt<Rule extends FieldRule>(kind: Configurable<Rule>, path: Path): Rule | undefined {
-  return rulesFrom(kind, path).find(({ rest }) => rest.length === 0)?.rule;
+  return patternsOf(kind).find(({ keys }) => keys.length === path.length && leadsAlong(keys, path))?.rule;
 }
 
 /** The rules at or below a path, each with the rest of the way to it. */
@@ -27,11 +33,21 @@ export function rulesFrom<Rule extends FieldRule>(
   kind: Configurable<Rule>,
   path: Path,
 ): { rule: Rule; rest: string[] }[] {
-  return Object.entries(kind.fields ?? {}).flatMap(([pattern, rule]) => {
-    const keys = pattern.split(".");
-    const matches = path.every((key, index) => keys[index] === "*" || keys[index] === String(key));
-    return matches ? [{ rule, rest: keys.slice(path.length) }] : [];
-  });
+  return patternsOf(kind)
+    .filter(({ keys }) => leadsAlong(keys, path))
+    .map(({ keys, rule }) => ({ rule, rest: keys.slice(path.length) }));
+}
+
+function patternsOf<Rule extends FieldRule>(kind: Configurable<Rule>): Pattern<Rule>[] {
+  const known =
+    patterns.get(kind) ??
+    Object.entries(kind.fields ?? {}).map(([text, rule]) => ({ keys: text.split("."), rule }));
+  patterns.set(kind, known);
+  return known as Pattern<Rule>[];
+}
+
+function leadsAlong(keys: string[], path: Path): boolean {
+  return path.every((key, index) => keys[index] === "*" || keys[index] === String(key));
 }
 
 export function holdsSteps(rule: FieldRule | undefined): boolean {

@@ -17,12 +17,8 @@ export function mapMembers(
 ): Json {
   if (Array.isArray(value)) return value.map((member, index) => change(member, index) ?? null);
   if (!isJsonObject(value)) return value;
-  return Object.fromEntries(
-    Object.entries(value).flatMap(([key, member]) => {
-      const changed = change(member, key);
-      return changed === undefined ? [] : [[key, changed]];
-    }),
-  );
+  const changed = Object.entries(value).map(([key, member]) => [key, change(member, key)]);
+  return Object.fromEntries(changed.filter(([, member]) => member !== undefined));
 }
 
 export function membersOf(value: Json | undefined): [string | number, Json][] {

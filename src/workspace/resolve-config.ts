@@ -7,6 +7,7 @@ import {
   resolveValue,
   type ScopeWithMessage,
 } from "./expressions/evaluate.ts";
+import { hasExpression } from "./expressions/template.ts";
 import { type Configurable, ruleAt } from "./field-rules.ts";
 import { mapMembers, type Path } from "./path.ts";
 import { readShape } from "./read-shape.ts";
@@ -26,17 +27,17 @@ const htmlEntities: Record<string, string> = {
 
 /** Evaluates the expressions of a step's or node's config, each as the rule of its field says. */
 export function resolveConfig(kind: Configurable, config: JsonObject, scope: ScopeWithMessage): JsonObject {
-  const { secrets: _, ...withoutSecrets } = scope;
   const decided = new Set<FieldRule>();
 
   const resolve = (value: Json, path: Path, inherited: FieldRule): Json => {
     const own = ruleAt(kind, path);
-    const rule = { ...inherited, ...own };
+    const rule = own ? Object.assign({}, inherited, own) : inherited;
     if (rule.as === "sql" || rule.as === "sql-file" || rule.as === "item-outputs") return value;
     if (typeof value !== "string")
       return mapMembers(value, (member, key) => resolve(member, [...path, key], rule));
+    if (own?.as !== "condition" && !hasExpression(value)) return value;
 
-    const visible = rule.secrets ? scope : withoutSecrets;
+    const visible = rule.secrets ? scope : withoutSecrets(scope);
     if (own?.as !== "condition") return resolveValue(value, visible, rule.as && escapes[rule.as]);
     // A later condition may rely on the earlier ones being false, as in `previous == null`, `previous.id > 1`.
     if (decided.has(own) || !evaluateCondition(value, visible)) return false;
@@ -57,6 +58,10 @@ export function parseConfig<Config extends z.ZodObject>(
   if (parsed) return parsed;
   const messages = problems.slice(0, 10).map((problem) => problem.message);
   throw new FaultError("invalid-value", messages.join(" "));
+}
+
+function withoutSecrets({ secrets: _, ...others }: ScopeWithMessage): ScopeWithMessage {
+  return others;
 }
 
 function encodeForUrl(text: string, before: string): string {
