@@ -11,7 +11,7 @@ type Listener = (changes: Change[]) => void;
 
 const pageSize = 1000;
 /** Commits that follow each other closely are read together. */
-const shortestRestMs = 2;
+const shortestRestMs = 10;
 /** A reader that is further behind than this must reload what it shows. */
 const keptChanges = 20_000;
 
@@ -53,7 +53,7 @@ export class ChangeFeed {
     return () => void this.#listeners.delete(listener);
   }
 
-  /** For one thing alone. Unlike a listener, it costs the changes of others nothing. */
+  /** For one thing alone. Unlike a listener, it costs the changes of others nothing. It may hear of one twice. */
   watch(subject: Subject, watcher: () => void): () => void {
     const name = nameOf(subject);
     const watchers = this.#watchers.get(name) ?? new Set();
@@ -66,6 +66,12 @@ export class ChangeFeed {
   /** The next page of changes after `id`, or null when some of them are no longer kept. */
   async since(id: number): Promise<Change[] | null> {
     return id < this.#lastId - keptChanges || id > this.#lastId ? null : this.#page(id);
+  }
+
+  /** Of a commit by this process. Watchers need no ids, and so do not wait for the read. */
+  hearOwn(notices: Notice[]): void {
+    this.#tellWatchers(notices);
+    this.check();
   }
 
   check(): void {
@@ -98,8 +104,14 @@ export class ChangeFeed {
     if (!last) return;
     this.#lastId = last.id;
     for (const listener of this.#listeners) listener(changes);
-    for (const change of changes) for (const watcher of this.#watchers.get(nameOf(change)) ?? []) watcher();
+    this.#tellWatchers(changes);
     if (changes.length === pageSize) this.check();
+  }
+
+  #tellWatchers(subjects: Subject[]): void {
+    if (this.#watchers.size === 0) return;
+    for (const subject of subjects)
+      for (const watcher of this.#watchers.get(nameOf(subject)) ?? []) watcher();
   }
 
   async #page(afterId: number): Promise<Change[]> {

@@ -3,6 +3,7 @@ import { sql } from "kysely";
 import { expect, onTestFinished, test } from "vitest";
 import { scratchWorkspace } from "../../test/support/workspace.ts";
 import { openEmbedded } from "./embedded.ts";
+import { prepared } from "./prepared.ts";
 
 const notes = {
   name: "notes-1",
@@ -33,6 +34,44 @@ test("a write that throws is undone alone, and nothing shows before the commit",
   await Promise.all([add("one"), expect(failing).rejects.toThrow("no"), add("two")]);
   expect(await all()).toEqual(["one", "two"]);
   expect(events).toEqual(["saw 0", "rolled back"]);
+});
+
+test("the first write of a batch, too, is undone alone", async () => {
+  const { database, add, all } = await open();
+  const failing = database.write(async ({ queries }) => {
+    await queries.insertInto("notes").values({ text: "bad" }).execute();
+    throw new Error("no");
+  });
+  await Promise.all([expect(failing).rejects.toThrow("no"), add("one")]);
+  expect(await all()).toEqual(["one"]);
+});
+
+test("a prepared query sees what is committed, and in a snapshot what was", async () => {
+  const { database, add } = await open();
+  const texts = prepared((queries) => queries.selectFrom("notes").selectAll());
+  const count = async (queries = database.queries) => (await texts(queries, {})).rows.length;
+  const duringWrite = await database.write(async ({ queries }) => {
+    await queries.insertInto("notes").values({ text: "one" }).execute();
+    return count();
+  });
+  const counts = await database.snapshot(async (queries) => {
+    const before = await count(queries);
+    await add("two");
+    return [duringWrite, before, await count(queries), await count()];
+  });
+  expect(counts).toEqual([0, 1, 1, 2]);
+});
+
+test("a watcher hears of its own subject alone, from any connection", async () => {
+  const writer = await open();
+  const reader = await open(writer.path);
+  const heard = new Set<string>();
+  for (const key of ["a", "b"]) reader.database.feed.watch({ topic: "t", key }, () => heard.add(key));
+  await writer.database.write(async ({ announce }) => {
+    announce({ topic: "other", key: "a", project: null });
+    announce({ topic: "t", key: "b", project: null });
+  });
+  await expect.poll(() => [...heard]).toEqual(["b"]);
 });
 
 test("a full disk fails the whole batch, and writing goes on once there is room", async () => {

@@ -32,7 +32,7 @@ const trimFeedEvery = 5000;
 /** What is the same on either kind of store. */
 export async function assemble(reader: Queries, writer: Writer, pollMs: number): Promise<CommonParts> {
   const feed = await ChangeFeed.open(reader, pollMs);
-  const commits = new GroupCommit(writer, () => feed.check());
+  const commits = new GroupCommit(writer, (notices) => feed.hearOwn(notices));
   feed.subscribe((changes) => {
     if (!changes.some((change) => change.id % trimFeedEvery === 0)) return;
     // If the store refuses now, the next trim takes these rows too.

@@ -1,4 +1,3 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Queries } from "./schema.ts";
 
 export interface Subject {
@@ -28,7 +27,7 @@ export interface Writer {
   queries: Queries;
   /** Waits until no other process is writing. So ids and offsets commit in the order in which they are given out. */
   begin(): Promise<void>;
-  /** Comes before each write, and is followed by `keep` or `undo`. */
+  /** Comes before each write, and is followed by `keep` or `undo`. The first of a batch is undone by `rollBack`. */
   mark(): void;
   keep(): void;
   undo(): void;
@@ -37,8 +36,8 @@ export interface Writer {
   rollBack(): void;
   /** What to tell callers when the store itself failed. Undefined for an error of a write's own. */
   outageOf(error: unknown): Error | undefined;
-  /** Comes between two batches. */
-  giveWay(heldMs: number): Promise<void>;
+  /** Comes between two batches, for a store where other processes do not queue to write. */
+  giveWay?(heldMs: number): Promise<void>;
 }
 
 interface Write {
@@ -57,11 +56,11 @@ const gatherForMs = 10;
 /** Lets many writes share one transaction, and so one sync of the disk. */
 export class GroupCommit {
   readonly #writer: Writer;
-  readonly #onAnnounced: () => void;
+  readonly #onAnnounced: (notices: Notice[]) => void;
   readonly #waiting: Write[] = [];
   #draining: Promise<void> | undefined;
 
-  constructor(writer: Writer, onAnnounced: () => void) {
+  constructor(writer: Writer, onAnnounced: (notices: Notice[]) => void) {
     this.#writer = writer;
     this.#onAnnounced = onAnnounced;
   }
@@ -82,7 +81,7 @@ export class GroupCommit {
       await this.#gather();
       const began = performance.now();
       await this.#commitBatch();
-      await this.#writer.giveWay(performance.now() - began);
+      await this.#writer.giveWay?.(performance.now() - began);
     }
     this.#draining = undefined;
   }
@@ -90,7 +89,11 @@ export class GroupCommit {
   /** Node takes up one new connection a turn, so a crowd of callers arrives one by one. They share a sync too. */
   async #gather(): Promise<void> {
     const deadline = performance.now() + gatherForMs;
-    for (let seen = 0; seen < this.#waiting.length && performance.now() < deadline; await nextTurn())
+    for (
+      let seen = 0;
+      seen < this.#waiting.length && performance.now() < deadline;
+      await new Promise(setImmediate)
+    )
       seen = this.#waiting.length;
   }
 
@@ -102,10 +105,10 @@ export class GroupCommit {
       const deadline = performance.now() + batchBudgetMs;
       for (let write = this.#waiting.shift(); write; write = this.#waiting.shift()) {
         batch.push(write);
-        if (!(await this.#apply(write))) batch.pop();
+        if (!(await this.#apply(write, batch.length === 1))) batch.pop();
         if (performance.now() > deadline) break;
       }
-      notices = distinct(batch.flatMap((write) => write.notices));
+      notices = distinctNotices(batch);
       await this.#writer.commit(notices, (failure) => this.#refuseWaiting(failure));
     } catch (error) {
       this.#writer.rollBack();
@@ -115,11 +118,11 @@ export class GroupCommit {
       return;
     }
     for (const write of batch) for (const action of write.onCommit) action();
-    if (notices.length > 0) this.#onAnnounced();
+    if (notices.length > 0) this.#onAnnounced(notices);
   }
 
   /** A write that throws is undone alone. A failure of the store takes the whole batch with it. */
-  async #apply(write: Write): Promise<boolean> {
+  async #apply(write: Write, isFirst: boolean): Promise<boolean> {
     this.#writer.mark();
     try {
       const result = await write.work({
@@ -132,7 +135,7 @@ export class GroupCommit {
       write.onCommit.push(() => write.resolve(result));
       return true;
     } catch (error) {
-      if (this.#writer.outageOf(error)) throw error;
+      if (isFirst || this.#writer.outageOf(error)) throw error;
       this.#writer.undo();
       fail(write, error);
       return false;
@@ -148,8 +151,10 @@ export function nameOf({ topic, key }: Subject): string {
   return `${topic} ${key}`;
 }
 
-function distinct(notices: Notice[]): Notice[] {
-  return [...new Map(notices.map((notice) => [nameOf(notice), notice])).values()];
+function distinctNotices(batch: Write[]): Notice[] {
+  const named = new Map<string, Notice>();
+  for (const { notices } of batch) for (const notice of notices) named.set(nameOf(notice), notice);
+  return [...named.values()];
 }
 
 function fail(write: Write, error: unknown): void {

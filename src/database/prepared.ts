@@ -26,11 +26,17 @@ export type Shortcut = (query: CompiledQuery, parameters: unknown[]) => QueryRes
 /** Each connection to SQLite has one, since it answers in less time than Kysely takes to lend out its connection. */
 export const shortcuts = new WeakMap<Queries, Shortcut>();
 
+interface Built<Output> {
+  query: CompiledQuery<Output>;
+  /** Its parameters, in a list that is not frozen, since those are slow to copy. */
+  template: unknown[];
+}
+
 /** One form of a query. The others are reached from it, name by name. */
 class Form<Output> {
   readonly names: string[];
   readonly #longer = new Map<string, Form<Output>>();
-  readonly #built: { sqlite?: CompiledQuery<Output>; postgres?: CompiledQuery<Output> } = {};
+  readonly #built: { sqlite?: Built<Output>; postgres?: Built<Output> } = {};
 
   constructor(names: string[] = []) {
     this.names = names;
@@ -50,11 +56,15 @@ class Form<Output> {
     // PostgreSQL's compiler must see a fraction to give it a type.
     if (!shortcut && values.some(isFraction)) return queries.executeQuery(build(values).compile());
     const dialect = shortcut ? "sqlite" : "postgres";
-    this.#built[dialect] ??= build(slotsFor(values)).compile();
-    const built = this.#built[dialect];
-    const parameters = built.parameters.map((value) => (value instanceof Slot ? values[value.index] : value));
-    if (shortcut) return shortcut(built, parameters) as QueryResult<Output>;
-    return queries.executeQuery({ parameters, sql: built.sql, query: built.query, queryId: built.queryId });
+    this.#built[dialect] ??= withSlots(build, values.length);
+    const { query, template } = this.#built[dialect];
+    const parameters = template.slice();
+    for (let index = 0; index < template.length; index++) {
+      const value = template[index];
+      if (value instanceof Slot) parameters[index] = values[value.index];
+    }
+    if (shortcut) return shortcut(query, parameters) as QueryResult<Output>;
+    return queries.executeQuery({ parameters, sql: query.sql, query: query.query, queryId: query.queryId });
   }
 }
 
@@ -113,8 +123,9 @@ export async function insertRows<Table extends keyof Schema>(
   }
 }
 
-function slotsFor(values: unknown[]): Slot[] {
-  return values.map((_, index) => new Slot(index));
+function withSlots<Output>(build: Build<Output>, count: number): Built<Output> {
+  const query = build(Array.from({ length: count }, (_, index) => new Slot(index))).compile();
+  return { query, template: [...query.parameters] };
 }
 
 function named(names: string[], values: unknown[]): Row {

@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn, setTimeout as pause } from "node:timers/promises";
+import { setTimeout as pause } from "node:timers/promises";
 import { Refusal } from "../refusal.ts";
 import type { Writer } from "./group-commit.ts";
 import { insertRows } from "./prepared.ts";
@@ -8,14 +8,27 @@ import { isStorageFailure } from "./sqlite-errors.ts";
 /** SQLite has no queue of writers. One that never lets go for longer than the others' retry starves them. */
 const yieldAfterMs = 100;
 const yieldForMs = 3;
+/** Time that it leaves free between batches makes up for this many times as much. */
+const worthOfFreeTime = 10;
 
 export function sqliteWriter({ queries, execute, inTransaction }: Connection): Writer {
+  let isFirst = true;
   let heldForMs = 0;
+  let freeSince = 0;
   return {
     queries,
-    begin: () => whenFree(() => execute("begin immediate")),
-    mark: () => execute("savepoint one_write"),
-    keep: () => execute("release one_write"),
+    begin(): Promise<void> {
+      isFirst = true;
+      return whenFree(() => execute("begin immediate"));
+    },
+    // A savepoint copies each page that changes after it.
+    mark(): void {
+      if (!isFirst) execute("savepoint one_write");
+    },
+    keep(): void {
+      if (!isFirst) execute("release one_write");
+      isFirst = false;
+    },
     undo(): void {
       execute("rollback to one_write");
       execute("release one_write");
@@ -32,11 +45,13 @@ export function sqliteWriter({ queries, execute, inTransaction }: Connection): W
       const message = `The store could not be written (${error.message}). Check the disk that holds the data folder, then try again.`;
       return new Refusal("unavailable", "store-unavailable", message);
     },
-    giveWay(heldMs): Promise<void> {
-      heldForMs += heldMs;
-      if (heldForMs < yieldAfterMs) return nextTurn();
+    async giveWay(heldMs): Promise<void> {
+      const now = performance.now();
+      heldForMs = Math.max(0, heldForMs - (now - heldMs - freeSince) * worthOfFreeTime) + heldMs;
+      freeSince = now;
+      if (heldForMs < yieldAfterMs) return;
       heldForMs = 0;
-      return pause(yieldForMs);
+      await pause(yieldForMs);
     },
   };
 }

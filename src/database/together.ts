@@ -2,7 +2,7 @@ import { isPostgres } from "./dialects.ts";
 import type { Queries } from "./schema.ts";
 
 /** Does parts that do not depend on each other. On PostgreSQL their statements share round trips. */
-export async function together(queries: Queries, parts: (() => Promise<void>)[]): Promise<void> {
+export async function together(queries: Queries, parts: (() => Promise<unknown>)[]): Promise<void> {
   if (!isPostgres(queries)) {
     for (const part of parts) await part();
     return;

@@ -25,6 +25,7 @@ test(`the run rules hold in ${count} random stories`, { timeout: 0 }, async () =
   // Guards against a change to the stories that makes them toothless.
   if (count >= 500) {
     expect([...happened].sort()).toEqual([
+      "bundle",
       "crash",
       "from",
       "inputs",

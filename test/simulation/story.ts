@@ -121,9 +121,21 @@ export class Story {
       await this.#commit((ledger) => ledger.apply(timer.runId, { type: "timer", step: timer.stepId }));
       return true;
     }
-    const [taken] = this.#jobs.splice(this.#dice.between(0, this.#jobs.length - 1), 1);
-    if (taken) await this.#finish(taken.job, taken.place);
-    return taken !== undefined;
+    if (this.#jobs.length === 0) return false;
+    await this.#finish(this.#takeBundle());
+    return true;
+  }
+
+  /** One job, and at times more, each from below another top-level run. */
+  #takeBundle() {
+    const rootOf = ({ job }) => job.run.rootId ?? job.run.id;
+    const bundle = this.#jobs.splice(this.#dice.between(0, this.#jobs.length - 1), 1);
+    for (const other of [...this.#jobs]) {
+      if (bundle.map(rootOf).includes(rootOf(other)) || this.#dice.chance(0.5)) continue;
+      bundle.push(...this.#jobs.splice(this.#jobs.indexOf(other), 1));
+      this.happened.add("bundle");
+    }
+    return bundle;
   }
 
   async #claim() {
@@ -141,15 +153,24 @@ export class Story {
     this.#jobs.push({ job, place });
   }
 
-  async #finish(job: Job, place: string[]) {
-    const { state } = await this.#store.cache.load(this.#store.queries, job.run.id);
-    const step = state.steps.get(job.claim.step);
-    if (step?.worker !== job.claim.worker || step.attempts !== job.claim.attempt) return;
-    const outcome = await work(job, this.#store, this.#dice, step.abort ? 0.8 : this.#isCalm ? 0 : 0.3);
-    if (outcome.kind === "done" && isTask(job)) this.#witness.did(place);
-    if (this.#dice.chance(0.5)) return void (await this.#report(job, outcome));
-    const next = await this.#commit((ledger) => ledger.reportAndGoOn(job.run.id, job.claim, { outcome }));
-    if (next) await this.#begin(jobOf(next));
+  async #finish(bundle: { job: Job; place: string[] }[]) {
+    const reports = [];
+    for (const { job, place } of bundle) {
+      const { state } = await this.#store.cache.load(this.#store.queries, job.run.id);
+      const step = state.steps.get(job.claim.step);
+      if (step?.worker !== job.claim.worker || step.attempts !== job.claim.attempt) continue;
+      const outcome = await work(job, this.#store, this.#dice, step.abort ? 0.8 : this.#isCalm ? 0 : 0.3);
+      if (outcome.kind === "done" && isTask(job)) this.#witness.did(place);
+      reports.push({
+        runId: job.run.id,
+        claim: job.claim,
+        report: { outcome },
+        goesOn: this.#dice.chance(0.5),
+      });
+    }
+    if (reports.length === 0) return;
+    for (const next of await this.#commit((ledger) => ledger.report(reports)))
+      if (next) await this.#begin(jobOf(next));
   }
 
   #report({ run, claim }: Job, outcome: Outcome) {

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { setImmediate as nextTurn, setTimeout as pause } from "node:timers/promises";
+import { setTimeout as pause } from "node:timers/promises";
 import type pg from "pg";
 import { Refusal } from "../../refusal.ts";
 import type { Notice, Writer } from "../group-commit.ts";
@@ -86,10 +86,6 @@ export class PostgresWriter implements Writer {
 
   outageOf(error: unknown): Refusal | undefined {
     return isOutage(error) ? error : undefined;
-  }
-
-  giveWay(): Promise<void> {
-    return nextTurn();
   }
 
   /** From now on a commit whose answer is lost does not wait for PostgreSQL to come back. */

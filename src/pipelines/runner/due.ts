@@ -5,7 +5,7 @@ import { type Prepared, prepared } from "../../database/prepared.ts";
 import type { Queries } from "../../database/schema.ts";
 import type { Post } from "../../workers/post.ts";
 import type { StepKey } from "./items.ts";
-import { type Claimed, claimedBy, type Ledger, type ReadyStep, type Transact } from "./ledger.ts";
+import type { Claimed, Ledger, ReadyStep, Transact } from "./ledger.ts";
 
 const timersPerRound = 200;
 
@@ -61,12 +61,8 @@ export async function claimSteps(
   limit: number,
   only?: StepKey,
 ): Promise<Claimed[]> {
-  const claimed = [];
-  for (const { runId, stepId } of await readySteps(ledger.queries, duty, limit, only)) {
-    const loaded = await ledger.apply(runId, { type: "claimed", step: stepId, worker: duty.worker });
-    claimed.push(claimedBy(duty.worker, loaded, stepId));
-  }
-  return claimed;
+  const ready = await readySteps(ledger.queries, duty, limit, only);
+  return ready.length === 0 ? [] : ledger.claim(ready, duty.worker);
 }
 
 const stepTimers = prepared((queries, { limit }: { limit: number }) =>

@@ -1,25 +1,25 @@
-import type { Report } from "../machine/events.ts";
+import type { Bench } from "./bench.ts";
 import { claimsOf } from "./due.ts";
 import { type Job, jobOf } from "./job.ts";
 import { saveMemo } from "./job-writes.ts";
 import type { Claimed, Ledger, Transact } from "./ledger.ts";
 import { patiently } from "./patience.ts";
-import { type Bench, perform, shutdown } from "./perform.ts";
-
-/** Whether a job's slot passes straight to the next step of its run. */
-type GoesOn = () => boolean;
+import { perform, shutdown } from "./perform.ts";
+import { type Finished, Reports } from "./reports.ts";
+import { Surroundings } from "./surroundings.ts";
 
 /** The jobs that this process has in hand, from the claim to the committed report. */
 export class Jobs {
   readonly #bench: Bench;
-  readonly #transact: Transact;
+  readonly #reports: Reports;
   readonly #running = new Map<Job, { abort: AbortController; done: Promise<void> }>();
   readonly #shuttingDown = new AbortController();
   #taken = 0;
+  #surroundings: Surroundings | undefined;
 
   constructor(bench: Bench, transact: Transact) {
     this.#bench = bench;
-    this.#transact = transact;
+    this.#reports = new Reports(transact, (ledger, finished) => this.#take(ledger, finished));
   }
 
   /** Includes claims that are not committed yet, and leaves out jobs whose report is being committed. */
@@ -28,7 +28,7 @@ export class Jobs {
   }
 
   /** Does a step once its claim is on disk. Resolves when there is only the report left to commit, or no claim. */
-  start(ledger: Ledger, claimed: Claimed, goesOn: GoesOn = () => false): Promise<void> {
+  start(ledger: Ledger, claimed: Claimed, goesOn: Finished["goesOn"] = () => false): Promise<void> {
     const job = jobOf(claimed);
     this.#count(ledger, 1);
     return new Promise((onPerformed) => {
@@ -68,11 +68,16 @@ export class Jobs {
     clearTimeout(timer);
   }
 
-  async #do(job: Job, signal: AbortSignal, onPerformed: () => void, goesOn: GoesOn): Promise<void> {
+  async #do(
+    job: Job,
+    signal: AbortSignal,
+    onPerformed: () => void,
+    goesOn: Finished["goesOn"],
+  ): Promise<void> {
     try {
-      const report = await perform(job, this.#bench, signal).finally(onPerformed);
+      const report = await perform(job, this.#bench, this.#around(), signal).finally(onPerformed);
       // When the store cannot be written, it is the commit that is tried again, never the step.
-      await patiently(() => this.#commit(job, report, goesOn), this.#shuttingDown.signal);
+      await patiently(() => this.#reports.commit({ job, report, goesOn }), this.#shuttingDown.signal);
     } catch (error) {
       this.#taken--;
       this.#bench.onError(error);
@@ -81,19 +86,36 @@ export class Jobs {
     }
   }
 
-  #commit(job: Job, report: Report, goesOn: GoesOn): Promise<void> {
-    const { outcome } = report;
-    return this.#transact(async (ledger) => {
-      this.#count(ledger, -1);
+  /** A commit starts its jobs one straight after the other. */
+  #around(): Surroundings {
+    if (!this.#surroundings) {
+      this.#surroundings = new Surroundings(this.#bench);
+      queueMicrotask(() => {
+        this.#surroundings = undefined;
+      });
+    }
+    return this.#surroundings;
+  }
+
+  async #take(ledger: Ledger, finished: Finished[]): Promise<void> {
+    this.#count(ledger, -finished.length);
+    for (const {
+      job,
+      report: { outcome },
+    } of finished) {
       if (outcome.kind === "wait" && outcome.memo !== undefined)
         await saveMemo(ledger.queries, job, outcome.memo);
-      if (goesOn()) {
-        const next = await ledger.reportAndGoOn(job.run.id, job.claim, report);
-        if (next) void this.start(ledger, next, goesOn);
-      } else {
-        await ledger.apply(job.run.id, { type: "reported", claim: job.claim, report });
-      }
-    });
+    }
+    const claims = await ledger.report(
+      finished.map(({ job, report, goesOn }) => ({
+        runId: job.run.id,
+        claim: job.claim,
+        report,
+        goesOn: goesOn(),
+      })),
+    );
+    for (const [index, next] of claims.entries())
+      if (next) void this.start(ledger, next, finished[index]?.goesOn);
   }
 
   #count(ledger: Ledger, change: number): void {

@@ -23,6 +23,13 @@ export interface ReadyStep {
   runsOn: string | null;
 }
 
+interface RunReport {
+  runId: number;
+  claim: Claim;
+  report: Report;
+  goesOn: boolean;
+}
+
 /**
  * The runs, inside one transaction. It puts an event to the run rules and stores what they decide; `settle`
  * then carries out the effects, which may be events for other runs.
@@ -36,6 +43,7 @@ export class Ledger {
   readonly readied: ReadyStep[] = [];
   /** A stack, so that a transition's consequences are played out before anything else happens to its run. */
   readonly #effects: { loaded: LoadedRun; effect: Effect }[] = [];
+  readonly #unsaved = new Unsaved();
 
   constructor(transaction: Transaction, cache: RunCache, now: number) {
     this.transaction = transaction;
@@ -57,38 +65,45 @@ export class Ledger {
     run.id = await nextId(this.queries, "runs");
     const graph = await this.cache.graph(this.queries, run.versionId, run);
     const loaded = { graph, state: stateOf(run, []) };
-    const unsaved = new Unsaved(loaded.state, { isNew: true });
+    this.#unsaved.add(loaded.state);
     this.cache.keep(loaded);
-    this.#decide(loaded, { type: "created", startAt }, unsaved);
-    if (next) this.#decide(loaded, next, unsaved);
-    await unsaved.save(this.queries);
+    this.#decide(loaded, { type: "created", startAt });
+    if (next) this.#decide(loaded, next);
+    await this.#unsaved.save(this.queries);
     return run.id;
   }
 
   async apply(runId: number, happening: Happening): Promise<LoadedRun> {
     const loaded = await this.load(runId);
-    const unsaved = new Unsaved(loaded.state);
-    this.#decide(loaded, happening, unsaved);
-    await unsaved.save(this.queries);
+    this.#decide(loaded, happening);
+    await this.#unsaved.save(this.queries);
     return loaded;
   }
 
-  /**
-   * Takes a worker's report and, if all that follows is steps becoming ready, lets the worker go straight on to
-   * one that asks for the same tag. Saving the two as one spares a third of a step's writes.
-   */
-  async reportAndGoOn(runId: number, claim: Claim, report: Report): Promise<Claimed | undefined> {
-    const loaded = await this.load(runId);
-    const unsaved = new Unsaved(loaded.state);
-    const tag = loaded.state.steps.get(claim.step)?.runsOn;
-    this.#decide(loaded, { type: "reported", claim, report }, unsaved);
+  async claim(steps: ReadyStep[], worker: string): Promise<Claimed[]> {
+    const runs = await this.cache.loadAll(this.queries, steps);
+    const claimed = runs.map(([{ stepId }, loaded]) => this.#claim(loaded, stepId, worker));
+    await this.#unsaved.save(this.queries);
+    return claimed;
+  }
 
-    const { worker } = claim;
-    const index = this.#effects.length > 0 ? -1 : this.readied.findIndex(({ runsOn }) => runsOn === tag);
-    const [next] = index < 0 ? [] : this.readied.splice(index, 1);
-    if (next) this.#decide(loaded, { type: "claimed", step: next.stepId, worker }, unsaved);
-    await unsaved.save(this.queries);
-    return next && claimedBy(worker, loaded, next.stepId);
+  /**
+   * Takes workers' reports, of different runs. Where all that follows from one is steps becoming ready, a worker
+   * that `goesOn` claims one that asks for the same tag. Saving the two as one spares a third of a step's writes.
+   */
+  async report(reports: RunReport[]): Promise<(Claimed | undefined)[]> {
+    const runs = await this.cache.loadAll(this.queries, reports);
+    const claimed = runs.map(([{ runId, claim, report, goesOn }, loaded]) => {
+      const tag = loaded.state.steps.get(claim.step)?.runsOn;
+      const effects = this.#effects.length;
+      this.#decide(loaded, { type: "reported", claim, report });
+      if (!goesOn || this.#effects.length > effects) return undefined;
+      const index = this.readied.findIndex((step) => step.runId === runId && step.runsOn === tag);
+      const [next] = index < 0 ? [] : this.readied.splice(index, 1);
+      return next && this.#claim(loaded, next.stepId, claim.worker);
+    });
+    await this.#unsaved.save(this.queries);
+    return claimed;
   }
 
   async settle(handle: EffectHandler): Promise<void> {
@@ -101,12 +116,18 @@ export class Ledger {
     this.transaction.announce({ topic: "run", key: String(id), project });
   }
 
+  #claim(loaded: LoadedRun, step: string, worker: string): Claimed {
+    this.#decide(loaded, { type: "claimed", step, worker });
+    const { graph, state } = loaded;
+    return { graph, state, claim: { step, attempt: state.steps.get(step)?.attempts ?? 0, worker } };
+  }
+
   #putToRest({ id, project }: RunRecord): void {
     this.transaction.announce({ topic: restTopic, key: String(id), project });
     this.transaction.afterCommit(() => this.cache.drop(id));
   }
 
-  #decide(loaded: LoadedRun, happening: Happening, unsaved: Unsaved): void {
+  #decide(loaded: LoadedRun, happening: Happening): void {
     const { state } = loaded;
     const runId = state.run.id;
     const { changes, effects, plan } = decide(loaded.graph, state, { at: this.now, ...happening });
@@ -120,14 +141,10 @@ export class Ledger {
         this.readied.push({ runId, stepId, runsOn });
     }
     if (isAtRest(changes.run) && !isAtRest(state.run)) this.#putToRest(state.run);
-    unsaved.apply(changes);
+    this.#unsaved.apply(state, changes);
     if (happening.type === "continue") loaded.graph = happening.repair.version?.graph ?? loaded.graph;
     this.announce(state.run);
   }
-}
-
-export function claimedBy(worker: string, { graph, state }: LoadedRun, step: string): Claimed {
-  return { graph, state, claim: { step, attempt: state.steps.get(step)?.attempts ?? 0, worker } };
 }
 
 export function refuseIfBlocked({ blockers }: Pick<RepairPlan, "blockers">): void {

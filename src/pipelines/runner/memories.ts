@@ -58,12 +58,14 @@ export async function forget(queries: Queries, run: RunRecord, stepId: string): 
     .execute();
 }
 
-const takeHeld = prepared((queries, { rootId }: { rootId: number }) =>
-  queries.deleteFrom("memories").where("heldFor", "=", rootId).returningAll(),
+const heldBy = prepared((queries, { rootId }: { rootId: number }) =>
+  queries.selectFrom("memories").selectAll().where("heldFor", "=", rootId),
 );
 
 export async function keepMemories(queries: Queries, rootId: number): Promise<void> {
-  const { rows: held } = await takeHeld(queries, { rootId });
+  const { rows: held } = await heldBy(queries, { rootId });
+  if (held.length === 0) return;
+  await queries.deleteFrom("memories").where("heldFor", "=", rootId).execute();
   const memories = held.map((memory) => ({ ...memory, heldFor: kept }));
   await putMemories(
     queries,

@@ -9,8 +9,11 @@ export async function patiently<T>(use: () => Promise<T>, signal: AbortSignal): 
     try {
       return await use();
     } catch (error) {
-      const passes = error instanceof Refusal && error.kind === "unavailable";
-      if (!passes || !(await rest(retryMs, signal))) throw error;
+      if (!isPassing(error) || !(await rest(retryMs, signal))) throw error;
     }
   }
+}
+
+export function isPassing(error: unknown): boolean {
+  return error instanceof Refusal && error.kind === "unavailable";
 }

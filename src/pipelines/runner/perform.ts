@@ -1,43 +1,31 @@
-import type { Store } from "../../database/store.ts";
 import { FaultError } from "../../fault.ts";
 import type { Json, JsonObject } from "../../json.ts";
 import { Refusal } from "../../refusal.ts";
-import type { TableEngine } from "../../tables/engine.ts";
-import { type Project, readProject } from "../../workspace/catalog.ts";
+import type { Project } from "../../workspace/catalog.ts";
 import { interpolate } from "../../workspace/expressions/evaluate.ts";
 import { Redactor } from "../../workspace/redactor.ts";
 import { parseConfig, resolveConfig } from "../../workspace/resolve-config.ts";
 import { resolveConnection } from "../../workspace/resolve-connection.ts";
-import { readSecrets } from "../../workspace/secrets.ts";
 import { AttemptLog } from "../logs/attempt-log.ts";
 import type { Outcome, Report } from "../machine/events.ts";
 import { checkOutputSize, fitsSize } from "../machine/value-size.ts";
-import type { StepContext, StepType } from "../step-type.ts";
+import type { StepContext } from "../step-type.ts";
+import type { Bench } from "./bench.ts";
 import { childResults } from "./items.ts";
 import { idempotencyKey, type Job, JobTables } from "./job.ts";
 import { JobWrites } from "./job-writes.ts";
 import { recall } from "./memories.ts";
 import { patiently } from "./patience.ts";
 import { requireProjectFolder } from "./project-folder.ts";
-
-/** What a worker has to do steps with. */
-export interface Bench extends Store {
-  workspaceFolder: string;
-  workerFolder: string;
-  /** Kept, because listing the environment is slow. */
-  environmentSecrets: Record<string, string>;
-  tables: TableEngine;
-  stepTypes: Map<string, StepType>;
-  onError(error: unknown): void;
-}
+import type { Surroundings } from "./surroundings.ts";
 
 /** The reason for aborting a job when its worker shuts down. */
 export const shutdown = new Error("The worker is shutting down");
 const longestFaultText = 64 * 1024;
 
 /** Does one job, and says how it went. Never throws, and nothing in the report holds a secret. */
-export function perform(job: Job, bench: Bench, signal: AbortSignal): Promise<Report> {
-  return new Turn(job, bench, signal).report();
+export function perform(job: Job, bench: Bench, around: Surroundings, signal: AbortSignal): Promise<Report> {
+  return new Turn(job, bench, signal).report(around);
 }
 
 class Turn {
@@ -59,8 +47,8 @@ class Turn {
     this.#tables = new JobTables(job, bench.dataFolder, bench.stepTypes);
   }
 
-  async report(): Promise<Report> {
-    const outcome = await this.#run().catch((error: unknown) => this.#failure(error));
+  async report(around: Surroundings): Promise<Report> {
+    const outcome = await this.#run(around).catch((error: unknown) => this.#failure(error));
     await this.#log?.close();
     this.#writes.close();
     return {
@@ -72,14 +60,14 @@ class Turn {
     };
   }
 
-  async #run(): Promise<Outcome> {
+  async #run(around: Surroundings): Promise<Outcome> {
     const { run, claim, definition, scope } = this.#job;
-    const { database, dataFolder, stepTypes, workspaceFolder } = this.#bench;
+    const { dataFolder, stepTypes } = this.#bench;
     const type = stepTypes.get(definition.type);
     if (!type)
       throw new FaultError("unknown-type", `This release of Millrace has no step type ${definition.type}.`);
 
-    const secrets = await readSecrets(workspaceFolder, this.#bench.environmentSecrets);
+    const secrets = await around.secrets();
     this.#redactor = new Redactor(Object.values(secrets));
     const file = dataFolder.attemptLog(run.id, claim.step, claim.attempt);
     const log = new AttemptLog(file, this.#redactor, { onWrite: () => this.#writes.tell({}) });
@@ -93,7 +81,7 @@ class Turn {
       return { kind: "rehearsed" };
     }
 
-    const project = await this.#patiently(() => readProject(database.queries, run.project, run.environment));
+    const project = await this.#patiently(() => around.project(run));
     requireProjectFolder(project.folder, resolved);
     this.#signal.throwIfAborted();
     const outcome = await type.run(config, await this.#context(project, secrets, log));

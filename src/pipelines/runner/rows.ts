@@ -24,11 +24,9 @@ class RowCodec<Shape extends object> {
 
   constructor(whole: (given: Shape) => Shape, columns: { [Key in keyof Shape & string]?: Encoding }) {
     this.#whole = whole;
-    this.#fields = Object.entries(whole({} as Shape)).map(([name, blank]) => ({
-      name,
-      encoding: columns[name as keyof typeof columns],
-      blank,
-    }));
+    const blank = whole({} as Shape);
+    const names = Object.keys(blank) as (keyof Shape & string)[];
+    this.#fields = names.map((name) => ({ name, encoding: columns[name], blank: blank[name] }));
   }
 
   /** Given the record as it was, only the columns that differ: values are immutable, and some are large. */

@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { prepared } from "../../database/prepared.ts";
+import { prepared, preparedForIds } from "../../database/prepared.ts";
 import type { Queries } from "../../database/schema.ts";
 import { Refusal } from "../../refusal.ts";
 import { readVersion } from "../../workspace/catalog.ts";
@@ -18,8 +18,8 @@ type Body = Pick<RunOrigin, "kind" | "parentStep" | "inputs">;
 const cachedRuns = 2000;
 const cachedSteps = 50_000;
 
-const revisionOf = prepared((queries, { id }: { id: number }) =>
-  queries.selectFrom("runs").select("revision").where("id", "=", id),
+const revisionsOf = preparedForIds((queries, ids) =>
+  queries.selectFrom("runs").select(["id", "revision"]).where("id", "in", ids),
 );
 
 const rowOf = prepared((queries, { id }: { id: number }) =>
@@ -44,15 +44,29 @@ export class RunCache {
 
   /** Only inside a write, since the state is the one that transitions change in place. */
   async load(queries: Queries, id: number): Promise<LoadedRun> {
-    let loaded = this.#runs.get(id);
-    const stored = loaded && (await revisionOf(queries, { id })).rows[0];
-    if (!loaded || stored?.revision !== loaded.state.run.revision) {
-      loaded = await this.read(queries, id);
-      this.#runs.set(id, loaded);
+    const stored = this.#runs.has(id) ? (await revisionsOf(queries, [id])).rows[0] : undefined;
+    return this.#at(queries, id, stored?.revision);
+  }
+
+  /** Likewise for the runs of many things, in one query. Those of the same run share its state. */
+  async loadAll<Thing extends { runId: number }>(
+    queries: Queries,
+    things: Thing[],
+  ): Promise<[Thing, LoadedRun][]> {
+    const { rows } = await revisionsOf(
+      queries,
+      things.map(({ runId }) => runId),
+    );
+    const revisions = new Map(rows.map(({ id, revision }) => [id, revision]));
+    const runs = new Map<number, LoadedRun>();
+    const pairs: [Thing, LoadedRun][] = [];
+    for (const thing of things) {
+      const loaded =
+        runs.get(thing.runId) ?? (await this.#at(queries, thing.runId, revisions.get(thing.runId)));
+      runs.set(thing.runId, loaded);
+      pairs.push([thing, loaded]);
     }
-    const { kind, parentId } = loaded.state.run;
-    if (kind !== "pipeline" && parentId !== null) loaded.state.outer = await this.load(queries, parentId);
-    return loaded;
+    return pairs;
   }
 
   /** A copy of the caller's own, without the run around it. */
@@ -89,5 +103,16 @@ export class RunCache {
 
   drop(id: number): void {
     this.#runs.delete(id);
+  }
+
+  async #at(queries: Queries, id: number, revision: number | undefined): Promise<LoadedRun> {
+    let loaded = this.#runs.get(id);
+    if (!loaded || loaded.state.run.revision !== revision) {
+      loaded = await this.read(queries, id);
+      this.#runs.set(id, loaded);
+    }
+    const { kind, parentId } = loaded.state.run;
+    if (kind !== "pipeline" && parentId !== null) loaded.state.outer = await this.load(queries, parentId);
+    return loaded;
   }
 }

@@ -6,6 +6,7 @@ import { rest } from "../../rest.ts";
 import { defaultSlots, type Post } from "../../workers/post.ts";
 import type { Presence } from "../../workers/presence.ts";
 import { liveWorkers, type Worker } from "../../workers/roll.ts";
+import type { Bench } from "./bench.ts";
 import type { Dispatch } from "./dispatch/dispatch.ts";
 import { embeddedDispatch } from "./dispatch/embedded.ts";
 import { graphileDispatch } from "./dispatch/graphile.ts";
@@ -15,7 +16,6 @@ import { type Follower, follow } from "./follow.ts";
 import { Jobs } from "./jobs.ts";
 import { Ledger, type Transact } from "./ledger.ts";
 import { patiently } from "./patience.ts";
-import type { Bench } from "./perform.ts";
 import { dismissWorker, takenForDead, takeOver } from "./recover.ts";
 import { RunCache } from "./run-cache.ts";
 

@@ -2,11 +2,20 @@
 import type { Insertable, Updateable } from "kysely";
 import { insertRows, prepared } from "../../database/prepared.ts";
 import type { Queries } from "../../database/schema.ts";
+import { together } from "../../database/together.ts";
 import type { Changes } from "../machine/events.ts";
-import type { RunRecord, StepState } from "../machine/state.ts";
+import type { RunRecord, RunState, StepState } from "../machine/state.ts";
 import type { AttemptsTable, RunsTable, StepsTable } from "../schema.ts";
 import type { StepKey } from "./items.ts";
 import { jsonText, runCodec, stepCodec } from "./rows.ts";
+
+export interface ChangedRun {
+  state: RunState;
+  /** As the store has it, and those of its steps that have changed. Undefined for what is new. */
+  storedRun: RunRecord | undefined;
+  storedSteps: Map<string, StepState | undefined>;
+  changes: Changes[];
+}
 
 const updateRun = prepared(
   (queries, { runId, decidedOn, ...columns }: Updateable<RunsTable> & { runId: number; decidedOn: number }) =>
@@ -31,8 +40,7 @@ const updateAttempt = prepared(
 /** It lands only on the revision that it was decided on. */
 export async function saveRun(
   queries: Queries,
-  run: RunRecord,
-  stored: RunRecord | undefined,
+  { state: { run }, storedRun: stored }: ChangedRun,
 ): Promise<void> {
   const row = runCodec.encode(run, stored);
   if (run.fault !== stored?.fault) row.faultCode = run.fault?.code ?? null;
@@ -46,10 +54,9 @@ export async function saveRun(
 
 export async function saveSteps(
   queries: Queries,
-  runId: number,
-  steps: Map<string, StepState>,
-  storedSteps: Map<string, StepState | undefined>,
+  { state: { run, steps }, storedSteps }: ChangedRun,
 ): Promise<void> {
+  const runId = run.id;
   const added: Insertable<StepsTable>[] = [];
   for (const [stepId, stored] of storedSteps) {
     const step = steps.get(stepId);
@@ -69,31 +76,42 @@ export async function saveSteps(
   if (added.length > 0) await insertRows(queries, "steps", added);
 }
 
-export async function saveAttempts(queries: Queries, runId: number, changes: Changes[]): Promise<void> {
-  for (const { startedAttempts, updatedAttempts } of changes) {
-    for (const attempt of startedAttempts)
-      await insertRows(queries, "attempts", [{ runId, status: "running", ...attempt }]);
-    for (const [stepId, { number, status, endedAt, inputs, details, outputs, fault }] of updatedAttempts) {
-      await updateAttempt(queries, {
-        runId,
-        stepId,
-        number,
-        status,
-        endedAt,
-        inputs: inputs && jsonText(inputs),
-        details: details && jsonText(details),
-        outputs: outputs && jsonText(outputs),
-        fault: fault && jsonText(fault),
-      });
+export async function saveAttempts(queries: Queries, runs: ChangedRun[]): Promise<void> {
+  const started: Insertable<AttemptsTable>[] = [];
+  const updates: Parameters<typeof updateAttempt>[1][] = [];
+  for (const { changes } of runs) {
+    for (const { run, startedAttempts, updatedAttempts } of changes) {
+      for (const attempt of startedAttempts) started.push({ runId: run.id, status: "running", ...attempt });
+      for (const [stepId, { number, status, endedAt, inputs, details, outputs, fault }] of updatedAttempts) {
+        updates.push({
+          runId: run.id,
+          stepId,
+          number,
+          status,
+          endedAt,
+          inputs: inputs && jsonText(inputs),
+          details: details && jsonText(details),
+          outputs: outputs && jsonText(outputs),
+          fault: fault && jsonText(fault),
+        });
+      }
     }
   }
+  // A worker that goes on ends one attempt and then starts the next, and the triggers must see it in that order.
+  // No attempt is updated before it is stored, since its work begins only after the commit.
+  await together(queries, [
+    ...updates.map((update) => () => updateAttempt(queries, update)),
+    () => insertRows(queries, "attempts", started),
+  ]);
 }
 
-export function saveActivity(queries: Queries, runId: number, changes: Changes[]): Promise<void> {
+export function saveActivity(queries: Queries, runs: ChangedRun[]): Promise<void> {
   const rows = [];
-  for (const { activity } of changes) {
-    for (const { at, stepId, attempt, level, message, actor } of activity)
-      rows.push({ runId, at, stepId, attempt, level, message, actor });
+  for (const { changes } of runs) {
+    for (const { run, activity } of changes) {
+      for (const { at, stepId, attempt, level, message, actor } of activity)
+        rows.push({ runId: run.id, at, stepId, attempt, level, message, actor });
+    }
   }
   return insertRows(queries, "activity", rows);
 }

@@ -1,42 +1,46 @@
 import type { Queries } from "../../database/schema.ts";
 import { together } from "../../database/together.ts";
 import type { Changes } from "../machine/events.ts";
-import type { RunRecord, RunState, StepState } from "../machine/state.ts";
+import type { RunState } from "../machine/state.ts";
 import { applyChanges } from "../machine/transition.ts";
-import { saveActivity, saveAttempts, saveRun, saveSteps } from "./save.ts";
+import { type ChangedRun, saveActivity, saveAttempts, saveRun, saveSteps } from "./save.ts";
 
-/** What has happened to a run in memory, and not yet in the store. However many decisions it holds, it is one write. */
+/** What has happened to runs in memory, and not yet in the store. However often a row changes, it is written once. */
 export class Unsaved {
-  readonly #state: RunState;
-  readonly #storedRun: RunRecord | undefined;
-  /** Those that have changed, as the store has them. */
-  readonly #storedSteps = new Map<string, StepState | undefined>();
-  readonly #changes: Changes[] = [];
+  readonly #runs = new Map<RunState, ChangedRun>();
 
-  constructor(state: RunState, { isNew = false } = {}) {
-    this.#state = state;
-    this.#storedRun = isNew ? undefined : state.run;
+  /** For a run that the store does not have. */
+  add(state: RunState): void {
+    this.#runs.set(state, { state, storedRun: undefined, storedSteps: new Map(), changes: [] });
   }
 
-  apply(changes: Changes): void {
-    for (const stepId of changes.removedSteps) this.#noteStored(stepId);
-    for (const { stepId } of changes.steps) this.#noteStored(stepId);
-    applyChanges(this.#state, changes);
-    this.#changes.push(changes);
+  apply(state: RunState, changes: Changes): void {
+    const changed: ChangedRun = this.#runs.get(state) ?? {
+      state,
+      storedRun: state.run,
+      storedSteps: new Map(),
+      changes: [],
+    };
+    this.#runs.set(state, changed);
+    for (const stepId of changes.removedSteps) noteStored(changed, stepId);
+    for (const { stepId } of changes.steps) noteStored(changed, stepId);
+    changed.changes.push(changes);
+    applyChanges(state, changes);
   }
 
   async save(queries: Queries): Promise<void> {
-    if (this.#changes.length === 0) return;
-    const { run, steps } = this.#state;
+    const runs = [...this.#runs.values()];
+    this.#runs.clear();
+    // A new run's own row comes before those that refer to it.
     await together(queries, [
-      () => saveRun(queries, run, this.#storedRun),
-      () => saveSteps(queries, run.id, steps, this.#storedSteps),
-      () => saveAttempts(queries, run.id, this.#changes),
-      () => saveActivity(queries, run.id, this.#changes),
+      ...runs.map((run) => () => saveRun(queries, run)),
+      ...runs.map((run) => () => saveSteps(queries, run)),
+      () => saveAttempts(queries, runs),
+      () => saveActivity(queries, runs),
     ]);
   }
+}
 
-  #noteStored(stepId: string): void {
-    if (!this.#storedSteps.has(stepId)) this.#storedSteps.set(stepId, this.#state.steps.get(stepId));
-  }
+function noteStored({ state, storedSteps }: ChangedRun, stepId: string): void {
+  if (!storedSteps.has(stepId)) storedSteps.set(stepId, state.steps.get(stepId));
 }

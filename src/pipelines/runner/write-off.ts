@@ -18,8 +18,8 @@ export async function writeOffRuns(queries: Queries, takenAt: string, now: numbe
     const { graph, state } = await cache.read(queries, id);
     const withItemsToDo = await stepsWithItemsToDo(queries, id);
     const { changes } = decide(graph, state, { type: "written-off", takenAt, withItemsToDo, at: now });
-    const unsaved = new Unsaved(state);
-    if (changes) unsaved.apply(changes);
+    const unsaved = new Unsaved();
+    if (changes) unsaved.apply(state, changes);
     await unsaved.save(queries);
     await queries.updateTable("items").set({ state: "failed" }).where("childId", "=", id).execute();
   }
