@@ -1,6 +1,6 @@
 import type { Queries } from "../database/schema.ts";
+import { lastSuccess } from "../pipelines/history/last-success.ts";
 import { isOpenTo } from "../pipelines/history/visibility.ts";
-import { lastSuccess } from "../pipelines/runner/previous.ts";
 
 /** Those of the runs that a next run would get as `previous`. Each environment and private schedule has its own. */
 export async function lastSuccessesAmong(queries: Queries, ids: number[]): Promise<number[]> {
@@ -12,7 +12,9 @@ export async function lastSuccessesAmong(queries: Queries, ids: number[]): Promi
     .where("id", "in", ids)
     .execute();
   const last = await Promise.all(
-    runs.map((run) => lastSuccess(queries, run, isOpenTo({ seriesId: run.seriesId }))),
+    runs.map((run) =>
+      lastSuccess(queries, [run.pipelineId], run.environment, isOpenTo({ seriesId: run.seriesId })),
+    ),
   );
   return ids.filter((id) => last.some((success) => success?.id === id));
 }

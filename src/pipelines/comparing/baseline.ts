@@ -4,7 +4,7 @@ import type { Queries } from "../../database/schema.ts";
 import type { Caller } from "../../operation.ts";
 import { Refusal } from "../../refusal.ts";
 import type { FoundRun } from "../history/find-run.ts";
-import { lastSuccess } from "../history/newest.ts";
+import { lastSuccess } from "../history/last-success.ts";
 import { pipelinesIn, visibleRuns } from "../history/visibility.ts";
 
 /** The run that last worked before this one, in its environment. For a loop's item, that of the same item. */
@@ -30,7 +30,7 @@ export async function baselineOf(queries: Queries, caller: Caller, run: FoundRun
     .limit(1);
   const id =
     kind === "pipeline"
-      ? await lastSuccess(queries, pipelineIds, environment, earlier)
+      ? (await lastSuccess(queries, pipelineIds, environment, earlier))?.id
       : (await sameItem.executeTakeFirst())?.id;
   if (id !== undefined) return id;
   const message = `No run like ${run.name} succeeded before it. Name another run to compare it with.`;

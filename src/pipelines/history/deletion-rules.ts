@@ -4,7 +4,7 @@ import { Refusal } from "../../refusal.ts";
 import { runName } from "../machine/state.ts";
 import { hasEnded } from "../status.ts";
 import { findRun } from "./find-run.ts";
-import { lastSuccess } from "./newest.ts";
+import { lastSuccess } from "./last-success.ts";
 import { type Member, treeOf } from "./run-tree.ts";
 
 /** Refuses to delete a run when it, or a run below it, is active or still of use to another run. */
@@ -20,7 +20,7 @@ export async function refuseIfNeeded(
     if (kind !== "pipeline" || status !== "succeeded") return false;
     const key = JSON.stringify([pipelineId, environment]);
     if (!lastSuccesses.has(key))
-      lastSuccesses.set(key, await lastSuccess(queries, [pipelineId], environment));
+      lastSuccesses.set(key, (await lastSuccess(queries, [pipelineId], environment))?.id);
     return lastSuccesses.get(key) === id;
   }
 

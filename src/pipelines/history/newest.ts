@@ -5,28 +5,11 @@ import type { Caller } from "../../operation.ts";
 import { Refusal } from "../../refusal.ts";
 import { named, referencesTo } from "../../searching.ts";
 import { runKinds, runStatuses } from "../status.ts";
+import { lastSuccess } from "./last-success.ts";
 import type { RecordId } from "./record-id.ts";
 import { ofPipelines } from "./run-conditions.ts";
 import { selectIds, type Test } from "./run-selection.ts";
 import { isOpenTo, type KnownPipeline, pipelinesIn } from "./visibility.ts";
-
-/** Of the pipeline's runs that succeeded, dry runs and backfills aside, the one that started last. */
-export async function lastSuccess(
-  queries: Queries,
-  pipelineIds: number[],
-  environment?: string | null,
-  among = isOpenTo("all"),
-): Promise<number | undefined> {
-  let query = byStart(queries, pipelineIds)
-    .where("kind", "=", "pipeline")
-    .where("runs.status", "=", "succeeded")
-    .where("dryRun", "=", 0)
-    .where("backfill", "=", 0)
-    .where(among);
-  if (environment !== undefined)
-    query = query.where("environment", environment === null ? "is" : "=", environment);
-  return (await query.executeTakeFirst())?.id;
-}
 
 /** `name` is a pipeline, as `name` or `project/name`. */
 export async function newestRun(
@@ -38,7 +21,7 @@ export async function newestRun(
   const pipelineIds = idsOf(await pipelinesIn(queries, caller.projectsWith("runs.view")), name);
   const open = isOpenTo(caller.privateRuns);
   const runId = onlySuccess
-    ? await lastSuccess(queries, pipelineIds, undefined, open)
+    ? (await lastSuccess(queries, pipelineIds, undefined, open))?.id
     : await lastRun(queries, pipelineIds, open);
   return runId === undefined ? undefined : { runId };
 }

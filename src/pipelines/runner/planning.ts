@@ -5,6 +5,7 @@ import type { Caller } from "../../operation.ts";
 import { Refusal } from "../../refusal.ts";
 import { latestVersion, readVersion } from "../../workspace/catalog.ts";
 import { didYouMean } from "../../workspace/nearest.ts";
+import { lastSuccess } from "../history/last-success.ts";
 import { isOpenTo } from "../history/visibility.ts";
 import { decide } from "../machine/decide.ts";
 import type { Repair } from "../machine/events.ts";
@@ -13,7 +14,6 @@ import { type RunRecord, runName } from "../machine/state.ts";
 import { applyChanges } from "../machine/transition.ts";
 import type { Plan } from "../views.ts";
 import { itemsWithChildren } from "./items.ts";
-import { lastSuccess } from "./previous.ts";
 import { childRepairOf, type RepairRequest, repairOf } from "./repairs.ts";
 import type { LoadedRun, RunCache } from "./run-cache.ts";
 
@@ -164,7 +164,10 @@ async function findLaterSuccess(
   run: RunRecord,
   sight: Caller["privateRuns"],
 ): Promise<Plan["laterSuccess"]> {
-  const last = run.parentId === null && !run.dryRun && (await lastSuccess(queries, run, isOpenTo(sight)));
+  const last =
+    run.parentId === null &&
+    !run.dryRun &&
+    (await lastSuccess(queries, [run.pipelineId], run.environment, isOpenTo(sight)));
   if (!last || last.rootId === run.id) return null;
   const lead = (last.startedAt ?? 0) - (run.startedAt ?? run.createdAt) || last.id - run.id;
   return lead > 0 ? { id: last.id, name: runName(last) } : null;
