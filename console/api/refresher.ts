@@ -1,4 +1,4 @@
-import type { Query, QueryClient } from "@tanstack/react-query";
+import type { Query, QueryClient, QueryFunctionContext } from "@tanstack/react-query";
 
 interface Change {
   topic: string;
@@ -6,6 +6,22 @@ interface Change {
 }
 
 const roundMs = 150;
+/** More are not worth telling apart. */
+const mostChanges = 200;
+
+const causes = new WeakMap<object, Change[]>();
+
+/**
+ * For a query that can mend its answer in part: all the changes that it has yet to take in. Undefined when it
+ * has to read the whole, as at first, after an error, or when changes may have been missed.
+ */
+export function takeChanges({ client, queryKey }: QueryFunctionContext): Change[] | undefined {
+  const query = client.getQueryCache().find({ queryKey });
+  if (!query) return undefined;
+  const changes = causes.get(query);
+  causes.delete(query);
+  return changes;
+}
 
 /**
  * Turns changes into refetches, in rounds. The first change acts at once, and a flood costs each query one
@@ -15,7 +31,7 @@ const roundMs = 150;
 export class Refresher {
   readonly #client: QueryClient;
   readonly #changed = new Map<string, Set<string>>();
-  readonly #outdated = new Set<Query>();
+  readonly #outdated = new Map<Query, Change[] | undefined>();
   #timer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(client: QueryClient) {
@@ -29,7 +45,7 @@ export class Refresher {
 
   /** For when changes may have been missed. */
   refreshAll(): void {
-    for (const query of this.#client.getQueryCache().getAll()) this.#outdated.add(query);
+    for (const query of this.#client.getQueryCache().getAll()) this.#outdated.set(query, undefined);
     if (this.#timer === undefined) this.#round();
   }
 
@@ -37,19 +53,32 @@ export class Refresher {
     this.#timer = undefined;
     if (this.#changed.size === 0 && this.#outdated.size === 0) return;
     for (const query of this.#client.getQueryCache().getAll()) {
-      if (this.#concerns(query)) this.#outdated.add(query);
+      const changes = this.#changesTo(query);
+      if (changes.length === 0) continue;
+      const earlier = this.#outdated.has(query) ? this.#outdated.get(query) : [];
+      const all = earlier?.concat(changes);
+      this.#outdated.set(query, all && all.length <= mostChanges ? all : undefined);
     }
     this.#changed.clear();
-    const due = new Set([...this.#outdated].filter((query) => query.state.fetchStatus === "idle"));
-    for (const query of due) this.#outdated.delete(query);
+    const due = new Set([...this.#outdated.keys()].filter((query) => query.state.fetchStatus === "idle"));
+    for (const query of due) {
+      const changes = this.#outdated.get(query);
+      // One that failed, or that nobody watched for a while, is still invalidated and has missed more than these.
+      if (changes && query.isActive() && !query.state.isInvalidated) causes.set(query, changes);
+      this.#outdated.delete(query);
+    }
     void this.#client.invalidateQueries({ predicate: (query) => due.has(query) });
     this.#timer = setTimeout(() => this.#round(), roundMs);
   }
 
-  #concerns(query: Query): boolean {
-    return Object.entries(query.meta?.follows ?? {}).some(([topic, keys]) => {
+  #changesTo(query: Query): Change[] {
+    return Object.entries(query.meta?.follows ?? {}).flatMap(([topic, keys]) => {
       const changed = this.#changed.get(topic);
-      return changed !== undefined && (keys === "all" || keys.some((key) => changed.has(key)));
+      if (!changed) return [];
+      return (keys === "all" ? [...changed] : keys.filter((key) => changed.has(key))).map((key) => ({
+        topic,
+        key,
+      }));
     });
   }
 }

@@ -2,6 +2,7 @@ import type { UseQueryOptions } from "@tanstack/react-query";
 import type { Channel } from "../../src/channels/views.ts";
 import { api, type Output } from "../api/client.ts";
 import { apiQuery, type Follows } from "../api/queries.ts";
+import { takeChanges } from "../api/refresher.ts";
 import { type ChannelPlace, referenceTo } from "./places.ts";
 
 export const anyChannel: Follows = { channel: "all", definitions: "all" };
@@ -14,21 +15,54 @@ export function channelQuery(place: ChannelPlace): UseQueryOptions<Channel> {
   return apiQuery("GET /channels/:channel", { channel: referenceTo(place) }, thisChannel(place));
 }
 
-/** Every channel that a search finds. */
-export function channelsQuery(q: string, follows = anyChannel): UseQueryOptions<Output<"GET /channels">> {
+/** `readAt` is when all of them were last read. */
+type Found = Output<"GET /channels"> & { readAt: number };
+
+/** Throughput is by the minute, and ages with no change to announce it. */
+const agesMs = 30_000;
+/** Proxies refuse an address much longer than this. */
+const longestQuery = 6000;
+
+export function keyOf({ project, name }: Channel): string {
+  return referenceTo({ project, channel: name });
+}
+
+async function readAll(q: string, signal: AbortSignal): Promise<Found> {
+  const items: Channel[] = [];
+  for (let cursor: string | undefined; ; ) {
+    const page = await api("GET /channels", { q, limit: 1000, cursor }, signal);
+    items.push(...page.items);
+    if (page.next === null) return { ...page, items, readAt: Date.now() };
+    cursor = page.next;
+  }
+}
+
+async function readChanged(q: string, before: Found, keys: Set<string>, signal: AbortSignal): Promise<Found> {
+  const only = [...keys].join("\n");
+  if (encodeURIComponent(q + only).length > longestQuery) return readAll(q, signal);
+  const page = await api("GET /channels", { q, only, limit: 1000 }, signal);
+  const fresh = new Map(page.items.map((channel) => [keyOf(channel), channel]));
+  const items = before.items.flatMap((old) => (keys.has(keyOf(old)) ? (fresh.get(keyOf(old)) ?? []) : old));
+  // Some have come to match the search, and the server knows their places.
+  if (items.length !== page.counts.all) return readAll(q, signal);
+  return { ...page, items, readAt: before.readAt };
+}
+
+/** Every channel that a search finds. While messages flow, only the channels that carry them are read again. */
+export function channelsQuery(q: string, follows = anyChannel): UseQueryOptions<Found> {
   return {
     queryKey: ["channels", q, follows],
     meta: { follows },
-    // Throughput is by the minute, and ages with no change to announce it.
-    refetchInterval: 30_000,
-    async queryFn({ signal }): Promise<Output<"GET /channels">> {
-      const items: Channel[] = [];
-      for (let cursor: string | undefined; ; ) {
-        const page = await api("GET /channels", { q, limit: 1000, cursor }, signal);
-        items.push(...page.items);
-        if (page.next === null) return { ...page, items };
-        cursor = page.next;
-      }
+    refetchInterval: agesMs,
+    queryFn(context): Promise<Found> {
+      const { client, queryKey, signal } = context;
+      const before = client.getQueryData<Found>(queryKey);
+      const changes = takeChanges(context);
+      return before &&
+        Date.now() - before.readAt < agesMs &&
+        changes?.every(({ topic }) => topic === "channel")
+        ? readChanged(q, before, new Set(changes.map(({ key }) => key)), signal)
+        : readAll(q, signal);
     },
   };
 }

@@ -1,4 +1,5 @@
 import type { Channel, ChannelNode } from "../../src/channels/views.ts";
+import { keyOf } from "../channels/queries.ts";
 
 /** A project's heading, a channel, or one of its nodes. */
 export interface Row {
@@ -10,10 +11,6 @@ export interface Row {
   channel?: Channel;
   node?: ChannelNode;
   isOpen: boolean;
-}
-
-export function keyOf({ project, name }: Channel): string {
-  return `${project}/${name}`;
 }
 
 /** A line break is the one thing that no name holds. */

@@ -1,6 +1,6 @@
 import { useMemo, useState } from "react";
 import type { Channel } from "../../src/channels/views.ts";
-import { keyOf } from "./rows.ts";
+import { keyOf } from "../channels/queries.ts";
 
 interface SteadyChannels {
   channels: Channel[];
