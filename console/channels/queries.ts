@@ -44,8 +44,10 @@ async function readChanged(q: string, before: Found, keys: Set<string>, signal: 
   const fresh = new Map(page.items.map((channel) => [keyOf(channel), channel]));
   const items = before.items.flatMap((old) => (keys.has(keyOf(old)) ? (fresh.get(keyOf(old)) ?? []) : old));
   // Some have come to match the search, and the server knows their places.
-  if (items.length !== page.counts.all) return readAll(q, signal);
-  return { ...page, items, readAt: before.readAt };
+  if (items.filter((channel) => keys.has(keyOf(channel))).length < fresh.size) return readAll(q, signal);
+  const counts = { all: items.length, on: 0, off: 0, failed: 0 };
+  for (const { status } of items) counts[status]++;
+  return { ...before, items, counts };
 }
 
 /** Every channel that a search finds. While messages flow, only the channels that carry them are read again. */

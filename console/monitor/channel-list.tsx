@@ -1,3 +1,4 @@
+import { useQuery } from "@tanstack/react-query";
 import { useNavigate } from "@tanstack/react-router";
 import { type ReactNode, useCallback, useMemo, useState } from "react";
 import type { Channel } from "../../src/channels/views.ts";
@@ -12,19 +13,18 @@ import { useKeys } from "../components/use-keys.ts";
 import { VirtualTable } from "../components/virtual-table.tsx";
 import type { MonitorAddress } from "./address.ts";
 import { monitorColumns } from "./columns.tsx";
+import { foundQuery } from "./found-query.ts";
 import { namedNodes, type Row, readKeys, rowsOf, writeKeys } from "./rows.ts";
 import { readSort, sorted } from "./sorting.ts";
 import { useSteadyChannels } from "./use-steady-channels.ts";
 
 interface ChannelListProps {
-  /** All that the search finds, whatever the tab. */
-  found: Channel[];
-  /** Whether they are still those of the search before. */
-  isOutdated: boolean;
   address: MonitorAddress;
   onChange(part: MonitorAddress): void;
   empty: ReactNode;
 }
+
+const none: Channel[] = [];
 
 function useRowActions(): (row: Row) => Action[] {
   const open = useOpeners();
@@ -45,8 +45,10 @@ function useRowActions(): (row: Row) => Action[] {
   };
 }
 
-export function ChannelList({ found, isOutdated, address, onChange, empty }: ChannelListProps): ReactNode {
+export function ChannelList({ address, onChange, empty }: ChannelListProps): ReactNode {
   const { q, tab, sort, selected, open, closed } = address;
+  const { data, isPlaceholderData: isOutdated } = useQuery({ ...foundQuery(q), refetchOnMount: false });
+  const found = data?.items ?? none;
   const navigate = useNavigate();
   const [engaged, setEngaged] = useState(false);
   const wanted = useMemo(

@@ -1,12 +1,11 @@
 import { Button } from "@mantine/core";
 import { useDocumentTitle } from "@mantine/hooks";
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { useNavigate, useSearch } from "@tanstack/react-router";
 import { type ReactNode, useCallback } from "react";
 import { type ChannelStatus, channelStatuses } from "../../src/channels/status.ts";
 import { channelQualifiers } from "../../src/search/channel-qualifiers.ts";
 import { apiQuery } from "../api/queries.ts";
-import { channelsQuery } from "../channels/queries.ts";
 import { ActionButton } from "../components/action.tsx";
 import { NotLoaded } from "../components/empty.tsx";
 import { formatCount, inWords } from "../components/format.ts";
@@ -16,6 +15,7 @@ import { useBuilderAction } from "../project/use-builder-action.ts";
 import { SearchBox } from "../search-box/search-box.tsx";
 import type { MonitorAddress } from "./address.ts";
 import { ChannelList } from "./channel-list.tsx";
+import { foundQuery } from "./found-query.ts";
 import { NoChannels } from "./no-channels.tsx";
 import { readKeys, writeKeys } from "./rows.ts";
 
@@ -24,7 +24,15 @@ export function MonitorPage(): ReactNode {
   const address = useSearch({ from: "/shell/monitor" });
   const navigate = useNavigate({ from: "/monitor" });
   const { q = "", tab } = address;
-  const query = useQuery({ ...channelsQuery(q), placeholderData: keepPreviousData, gcTime: 0 });
+  // The heading is not drawn again for every message.
+  const query = useQuery({
+    ...foundQuery(q),
+    select: ({ items, counts, ignored }) => ({
+      counts,
+      ignored,
+      projects: [...new Set(items.map(({ project }) => project))],
+    }),
+  });
   const { data } = query;
   const make = useBuilderAction()(undefined, { new: "channel" });
 
@@ -38,7 +46,7 @@ export function MonitorPage(): ReactNode {
   );
   function setProjects(to: "open" | "closed"): void {
     const closed = readKeys(address.closed);
-    for (const { project } of data?.items ?? []) closed[to === "open" ? "delete" : "add"](project);
+    for (const project of data?.projects ?? []) closed[to === "open" ? "delete" : "add"](project);
     change({ closed: writeKeys(closed) });
   }
 
@@ -85,11 +93,9 @@ export function MonitorPage(): ReactNode {
       </div>
       {data ? (
         <ChannelList
-          found={data.items}
-          isOutdated={query.isPlaceholderData}
           address={address}
           onChange={change}
-          empty={<NoChannels {...{ address, make }} found={data.items.length} onChange={change} />}
+          empty={<NoChannels {...{ address, make }} found={data.counts.all} onChange={change} />}
         />
       ) : (
         <NotLoaded what="the channels" query={query} />

@@ -9,7 +9,7 @@ const comparisons = {
   activity: (a, b) => names.compare(a.lastActivityAt ?? "", b.lastActivityAt ?? ""),
   queue: (a, b) => a.waiting - b.waiting,
   errors: (a, b) => a.errors - b.errors,
-  project: (a, b) => names.compare(a.project, b.project),
+  project: (a, b) => (a.project === b.project ? 0 : names.compare(a.project, b.project)),
 } satisfies Record<string, (a: Channel, b: Channel) => number>;
 
 export type SortKey = keyof typeof comparisons;

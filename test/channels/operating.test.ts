@@ -161,6 +161,9 @@ nodes: [{ id: inbox, source: file, path: ${name}/*.txt }, { id: ${destination}, 
   expect(await found("workflow:sales,orders type:destination")).toEqual(["orders forward", "sales ledger"]);
   expect(await found("node:inbox type:destination")).toEqual([]);
   expect(await found("queue:>0")).toEqual(["results"]);
+  expect(await found("lab", { only: "Shop/sales\nLab Results/results" })).toEqual(["results"]);
+  for (const q of ["node:ledger", "channel:sales"])
+    expect(await found(q, { only: "Lab Results/results" })).toEqual([]);
   expect(await found("queue:empty lab", { status: "off" })).toEqual(["orders"]);
   const first = await engine.call("GET /channels", { q: "project:Shpo", status: "off", limit: 1 });
   expect(first).toMatchObject({ counts: { all: 3, on: 1, off: 2, failed: 0 }, ignored: [{ value: "Shpo" }] });

@@ -8,7 +8,7 @@ import { readQueuePage } from "../queues/page.ts";
 import { isRunning, statusOf } from "../runtime/state.ts";
 import { type ChannelStatus, channelStatuses } from "../status.ts";
 import { channelSchema, queueSchema } from "../views.ts";
-import { describeChannels, type Listed, liveHosts } from "./describe.ts";
+import { describeChannels, liveHosts } from "./describe.ts";
 import { type QualifierName, searchChannels, suggestValues } from "./search.ts";
 import { channelInput, nodeInput, requireChannel, requireQueue, showChannel } from "./subject.ts";
 
@@ -29,28 +29,26 @@ const list = operation({
       .enum(channelStatuses)
       .optional()
       .describe("Only those with this status. It does not narrow counts"),
-    only: z
-      .string()
-      .optional()
-      .describe("Only these, as project/name, one to a line. It does not narrow counts"),
+    only: z.string().optional().describe("Only these, as project/name, one to a line"),
     limit,
     cursor: z.string().optional().describe(nextHint),
   }),
   output: pageOf(channelSchema).extend({
-    counts: z.object({ all: count, on: count, off: count, failed: count }).describe("Of all that q matches"),
+    counts: z
+      .object({ all: count, on: count, off: count, failed: count })
+      .describe("Of all that q and only match"),
     ignored: ignoredSchema,
   }),
   async handle({ q, status, only, limit, cursor }, context) {
     const hosts = await liveHosts(context);
     return context.database.snapshot(async (queries) => {
-      const { found, ignored } = await searchChannels(queries, context.caller, q);
+      const { found, ignored } = await searchChannels(queries, context.caller, q, only?.split("\n"));
       const having = (wanted: ChannelStatus): typeof found =>
         found.filter(({ nodes }) => statusOf(nodes) === wanted);
-      const named = only === undefined ? undefined : new Set(only.split("\n"));
       const rest = (status ? having(status) : found).filter(
-        (channel) => (named?.has(keyOf(channel)) ?? true) && (!cursor || comesAfter(channel, cursor)),
+        (channel) => !cursor || comesAfter(channel, cursor),
       );
-      const { rows, next } = toPage(rest, limit, keyOf);
+      const { rows, next } = toPage(rest, limit, ({ project, name }) => `${project}/${name}`);
       return {
         items: await describeChannels(queries, rows, hosts),
         next,
@@ -66,11 +64,7 @@ const list = operation({
   },
 });
 
-function keyOf({ project, name }: Listed): string {
-  return `${project}/${name}`;
-}
-
-function comesAfter({ project, name }: Listed, cursor: string): boolean {
+function comesAfter({ project, name }: { project: string; name: string }, cursor: string): boolean {
   const slash = cursor.lastIndexOf("/");
   const compare = (a: string, b: string): number => Buffer.compare(Buffer.from(a), Buffer.from(b));
   return (compare(project, cursor.slice(0, slash)) || compare(name, cursor.slice(slash + 1))) > 0;

@@ -1,4 +1,5 @@
 // The Monitor's search. There are hundreds of channels, not millions, so it works on all of them in memory.
+import { listed } from "../../database/dialects.ts";
 import type { Queries } from "../../database/schema.ts";
 import { type Caller, covers } from "../../operation.ts";
 import { channelQualifiers } from "../../search/channel-qualifiers.ts";
@@ -12,6 +13,7 @@ import type { NodeRow } from "../schema.ts";
 import { type Listed, totalWaiting } from "./describe.ts";
 
 type ChannelSearch = Search<typeof channelQualifiers>;
+type InService = Omit<Listed, "nodes" | "matches">;
 export type QualifierName = keyof typeof channelQualifiers;
 
 function parse(search: string): ChannelSearch {
@@ -23,8 +25,9 @@ export function searchChannels(
   queries: Queries,
   caller: Caller,
   q: string,
+  only?: string[],
 ): Promise<{ found: Listed[]; ignored: Ignored[] }> {
-  return find(queries, caller, parse(q));
+  return find(queries, caller, parse(q), only);
 }
 
 export async function suggestValues(
@@ -48,12 +51,12 @@ export async function suggestValues(
   return bestSuggestions(values[qualifier](), prefix);
 }
 
-async function visibleChannels(queries: Queries, caller: Caller): Promise<Listed[]> {
-  const channels = await channelsInService(queries, caller.projectsWith("runs.view"));
+async function withNodes(queries: Queries, channels: InService[]): Promise<Listed[]> {
   const nodesOf = new Map(channels.map(({ channelId }) => [channelId, [] as NodeRow[]]));
   const rows = await queries
     .selectFrom("nodes")
     .selectAll()
+    .where("channelId", "in", listed([...nodesOf.keys()]))
     .where("position", "is not", null)
     .orderBy("position")
     .execute();
@@ -70,9 +73,15 @@ async function find(
   queries: Queries,
   caller: Caller,
   search: ChannelSearch,
+  only?: string[],
 ): Promise<{ found: Listed[]; ignored: Ignored[] }> {
   const { filters } = search;
-  const channels = await visibleChannels(queries, caller);
+  const visible = caller.projectsWith("runs.view");
+  const all = await channelsInService(queries, visible);
+  const wanted = only && new Set(only);
+  const isWanted = ({ project, name }: InService): boolean => wanted?.has(`${project}/${name}`) ?? true;
+  // Reading nodes is most of the cost. Those of other channels only tell whether `node:` names any.
+  const channels = await withNodes(queries, filters.node ? all : all.filter(isWanted));
   const ignored = [...search.ignored];
 
   /** Gives a test of names, unless the search names none that is known. */
@@ -90,20 +99,19 @@ async function find(
     return names.length > 0 ? (name) => names.includes(name) : undefined;
   }
 
-  const visible = caller.projectsWith("runs.view");
   const projects = (await queries.selectFrom("projects").select("name").execute()).map(({ name }) => name);
   const isProject = lookUp(
     "project",
     projects.filter((name) => covers(visible, name)),
   );
-  const isChannel = lookUp("channel", channels.flatMap(referencesTo));
+  const isChannel = filters.channel && lookUp("channel", all.flatMap(referencesTo));
   const isNode = lookUp(
     "node",
     channels.flatMap(({ nodes }) => nodes.map(({ name }) => name)),
   );
   const words = search.words.map((word) => word.toLowerCase());
 
-  const found = channels.flatMap((channel) => {
+  const found = channels.filter(isWanted).flatMap((channel) => {
     const waiting = totalWaiting(channel.nodes);
     const conditions = [
       isProject?.(channel.project),

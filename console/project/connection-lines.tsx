@@ -1,0 +1,78 @@
+import { IconCircleCheckFilled, IconCircleXFilled, IconPlugConnected } from "@tabler/icons-react";
+import { useMutation } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import { api } from "../api/client.ts";
+import { useLacks } from "../api/use-permission.ts";
+import type { Project } from "../api/use-projects.ts";
+import { ActionButton } from "../components/action.tsx";
+import { formatDuration } from "../components/format.ts";
+import { Line } from "../components/line.tsx";
+import { Lines, NoLines } from "../components/page.tsx";
+import { Tag } from "../components/status.tsx";
+import { useSteadyRows } from "../components/steady.tsx";
+import classes from "./project.module.css";
+
+type Connection = Project["connections"][number];
+
+function ConnectionLine({
+  project,
+  name,
+  type,
+  hasLeft,
+}: Connection & { project: string; hasLeft: boolean }): ReactNode {
+  const lacks = useLacks();
+  const test = useMutation({
+    mutationFn: () => api("POST /projects/:project/connections/:name/test", { project, name }),
+  });
+  const problem = test.error?.message ?? test.data?.problem;
+  const action = {
+    label: "Test",
+    icon: IconPlugConnected,
+    whyNot: lacks("runs.operate", project),
+    perform: (): void => test.mutate(),
+  };
+  return (
+    <Line id={`connection:${name}`} name={name} actions={[action]} inert={hasLeft}>
+      <span className={`name clipped ${classes.label}`}>{name}</span>
+      <Tag>{type}</Tag>
+      <span role="status" className={classes.outcome} data-tone={problem ? "bad" : "good"}>
+        {problem && (
+          <>
+            <IconCircleXFilled size={15} aria-hidden />
+            {problem}
+          </>
+        )}
+        {test.data && !problem && (
+          <>
+            <IconCircleCheckFilled size={15} aria-hidden />
+            Connected in {formatDuration(test.data.durationMs)}
+          </>
+        )}
+      </span>
+      <ActionButton aria-label={`Test ${name}`} loading={test.isPending} action={action} />
+    </Line>
+  );
+}
+
+export function ConnectionLines({
+  project,
+  connections,
+}: {
+  project: string;
+  connections: Connection[];
+}): ReactNode {
+  const rows = useSteadyRows(connections, ({ name }) => name, "connection");
+  if (rows.length === 0)
+    return (
+      <NoLines>
+        None yet. Add them under <code>connections</code> in <code>project.yaml</code>.
+      </NoLines>
+    );
+  return (
+    <Lines>
+      {rows.map(({ key, row, hasLeft }) => (
+        <ConnectionLine key={key} {...row} {...{ project, hasLeft }} />
+      ))}
+    </Lines>
+  );
+}
