@@ -2,17 +2,17 @@ import { Progress } from "@mantine/core";
 import { IconEraser } from "@tabler/icons-react";
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { api, type Output } from "../api/client.ts";
+import type { Output } from "../api/client.ts";
 import { apiQuery } from "../api/queries.ts";
 import { ActionButton } from "../components/action.tsx";
 import { Callout } from "../components/callout.tsx";
-import { ConfirmDialog } from "../components/confirm-dialog.tsx";
 import { NotLoaded } from "../components/empty.tsx";
 import { Facts } from "../components/facts.tsx";
 import { counted, formatBytes } from "../components/format.ts";
 import { useOverlays } from "../components/overlays.tsx";
 import { Block, Blocks, PageHeader } from "../components/page.tsx";
 import { Time } from "../components/time.tsx";
+import { PruneDialog } from "./prune-dialog.tsx";
 import classes from "./storage.module.css";
 import { UsageTable } from "./usage-table.tsx";
 
@@ -33,17 +33,7 @@ export function StoragePanel(): ReactNode {
 function Storage(): ReactNode {
   const { open } = useOverlays();
   const query = useQuery({ ...apiQuery("GET /storage", {}), refetchInterval: refreshMs });
-  const prune = (): void =>
-    open(
-      <ConfirmDialog
-        title="Prune now?"
-        label="Prune"
-        act={() => api("POST /storage/prune", {}).then(() => query.refetch())}
-      >
-        This removes the runs, tables and messages that are past their retention, as the server does every
-        minute.
-      </ConfirmDialog>,
-    );
+  const prune = (): void => open(<PruneDialog onDone={query.refetch} />);
   if (!query.data) return <NotLoaded what="the storage figures" query={query} />;
 
   const { disk, storeBytes, projects, isComplete, lastPrune } = query.data;

@@ -88,7 +88,7 @@ async function messageUsage(queries: Queries, project: string, retention: Retent
 }
 
 /** Takes in the runs that ended since the last pass, unless that means waiting, or writing to a full disk. */
-async function measureLatest({ database, dataFolder }: Store, signal: AbortSignal): Promise<void> {
+export async function measureLatest({ database, dataFolder }: Store, signal: AbortSignal): Promise<void> {
   const release = await tryLock(dataFolder.removalLock, "exclusive");
   if (!release) return;
   try {

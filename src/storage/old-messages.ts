@@ -1,6 +1,8 @@
 // Prunes processed messages, and entries of the message log, that are past their project's retention.
 import {
   contentOf,
+  countEntries,
+  countProcessed,
   hasProcessed,
   markQueue,
   nodesOf,
@@ -23,6 +25,18 @@ interface Holder {
   nodes: NodeRow[];
 }
 
+async function* holders(queries: Queries): AsyncGenerator<Holder> {
+  const projects = await queries
+    .selectFrom("channels")
+    .leftJoin("projects", "projects.name", "channels.project")
+    .select(["project", "projects.name"])
+    .distinct()
+    .execute();
+  for (const { project, name } of projects) {
+    yield { project, retention: await readRetention(queries, name), nodes: await nodesOf(queries, project) };
+  }
+}
+
 function ofEachProject(
   what: string,
   batches: (pass: Pass, holder: Holder) => AsyncIterable<Removed>,
@@ -30,19 +44,27 @@ function ofEachProject(
   return {
     what,
     async *batches(pass): AsyncGenerator<Removed> {
-      const { queries } = pass.database;
-      const projects = await queries
-        .selectFrom("channels")
-        .leftJoin("projects", "projects.name", "channels.project")
-        .select(["project", "projects.name"])
-        .distinct()
-        .execute();
-      for (const { project, name } of projects) {
-        const retention = await readRetention(queries, name);
-        yield* batches(pass, { project, retention, nodes: await nodesOf(queries, project) });
-      }
+      for await (const holder of holders(pass.database.queries)) yield* batches(pass, holder);
     },
   };
+}
+
+/** What a pass would remove now. */
+export async function countOldMessages({
+  database: { queries },
+  now,
+}: Pass): Promise<Record<"processedMessages" | "loggedMessages" | "surplusBytes", number>> {
+  const counts = { processedMessages: 0, loggedMessages: 0, surplusBytes: 0 };
+  for await (const { project, retention, nodes } of holders(queries)) {
+    for (const node of nodes)
+      counts.processedMessages += await countProcessed(queries, node, now - retention.queues);
+    counts.loggedMessages += await countEntries(queries, nodes, now - retention.messages);
+    counts.surplusBytes += Math.max(
+      0,
+      (await bytesOf(queries, project)) - (retention.messagesSize ?? Infinity),
+    );
+  }
+  return counts;
 }
 
 async function bytesOf(queries: Queries, project: string): Promise<number> {

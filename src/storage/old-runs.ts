@@ -1,5 +1,6 @@
 // Prunes runs, and the tables of runs, that are past their project's retention.
 import { rm } from "node:fs/promises";
+import { setImmediate as breathe } from "node:timers/promises";
 import { sql } from "kysely";
 import type { Queries } from "../database/schema.ts";
 import { type Doomed, deleteRuns } from "../pipelines/history/delete-run.ts";
@@ -63,20 +64,42 @@ const tablesOnly: Rule = {
 export const oldTables: Pruning = { what: "table", batches: (pass) => apply(pass, tablesOnly) };
 export const oldRuns: Pruning = { what: "run", batches: (pass) => apply(pass, wholeRuns) };
 
+/** How many runs a pass would remove now, and how many would lose their tables. */
+export async function countOldRuns(pass: Pass): Promise<{ runs: number; runsWithTables: number }> {
+  const counts = { runs: 0, runsWithTables: 0 };
+  for await (const runs of due(pass, wholeRuns, "kept")) {
+    counts.runs += runs.length;
+    await breathe(undefined, { signal: pass.signal });
+  }
+  for await (const runs of due(pass, tablesOnly, "kept")) {
+    counts.runsWithTables += runs.filter(({ holding }) => holding.tableBytes > 0).length;
+    await breathe(undefined, { signal: pass.signal });
+  }
+  return counts;
+}
+
 async function* apply(pass: Pass, rule: Rule): AsyncGenerator<Removed> {
+  for await (const runs of due(pass, rule, "removed")) yield await rule.remove(pass, runs);
+}
+
+/** What becomes of a batch before the next is asked for. */
+type Fate = "kept" | "removed";
+
+async function* due(pass: Pass, rule: Rule, fate: Fate): AsyncGenerator<Candidate[]> {
   const { queries } = pass.database;
   for (const { name } of await queries.selectFrom("projects").select("name").execute()) {
-    yield* applyIn(pass, rule, name);
+    yield* dueIn(pass, rule, name, fate);
   }
 }
 
 /** Goes from the oldest, and stops at the first that is neither too old nor beyond the size. */
-async function* applyIn(pass: Pass, rule: Rule, project: string): AsyncGenerator<Removed> {
+async function* dueIn(pass: Pass, rule: Rule, project: string, fate: Fate): AsyncGenerator<Candidate[]> {
   const { queries } = pass.database;
   let past: Position = { agesFrom: -1, id: 0 };
+  let keptBytes = 0;
   for (let isDone = false; !isDone; ) {
     const { ageMs, bytes = Infinity } = rule.limits(await readRetention(queries, project));
-    let excess = rule.bytesOf(await totalsOf(queries, project)) - bytes;
+    let excess = rule.bytesOf(await totalsOf(queries, project)) - keptBytes - bytes;
     const page = await oldest(queries, project, rule, past);
     isDone = page.length < runsPerBatch;
 
@@ -90,8 +113,9 @@ async function* applyIn(pass: Pass, rule: Rule, project: string): AsyncGenerator
       if (await rule.spares?.(queries, run)) continue;
       doomed.push(run);
       excess -= rule.bytesOf(run.holding);
+      if (fate === "kept") keptBytes += rule.bytesOf(run.holding);
     }
-    if (doomed.length > 0) yield await rule.remove(pass, doomed);
+    if (doomed.length > 0) yield doomed;
   }
 }
 

@@ -1,12 +1,13 @@
 import { z } from "zod";
 import type { Store } from "../database/store.ts";
 import { operationsUsing } from "../operation.ts";
-import { figuresSchema, readFigures } from "./figures.ts";
+import { dueSchema, readDue } from "./due.ts";
+import { figuresSchema, measureLatest, readFigures } from "./figures.ts";
 import { prune, pruneReportSchema } from "./pruner.ts";
 
 const operation = operationsUsing<Store>();
 
-// Both span all projects, as does the one permission that only administrators of the whole installation hold.
+// These span all projects, as does the one permission that only administrators of the whole installation hold.
 
 const showStorage = operation({
   name: "storage.show",
@@ -16,6 +17,19 @@ const showStorage = operation({
   input: z.strictObject({}),
   output: figuresSchema,
   handle: (_, context) => readFigures(context, context.signal),
+});
+
+const showDue = operation({
+  name: "storage.due",
+  route: "GET /storage/due",
+  summary: "Count what pruning would remove now",
+  permission: "users.manage",
+  input: z.strictObject({}),
+  output: dueSchema,
+  async handle(_, context) {
+    await measureLatest(context, context.signal);
+    return readDue(context, context.signal);
+  },
 });
 
 const pruneNow = operation({
@@ -32,4 +46,4 @@ const pruneNow = operation({
   },
 });
 
-export const storageOperations = [showStorage, pruneNow] as const;
+export const storageOperations = [showStorage, showDue, pruneNow] as const;

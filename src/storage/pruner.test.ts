@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { startEngine, stepOf } from "../../test/support/workspace.ts";
 import { openApp } from "../app.ts";
+import { readDue } from "./due.ts";
 import { prune } from "./pruner.ts";
 import { filesBelow } from "./run-files.ts";
 
@@ -46,6 +47,7 @@ async function start(retention = "{}", more = {}) {
     bytesIn,
     pruneIn: (days: number, signal = new AbortController().signal) =>
       prune(services, signal, Date.now() + days * day),
+    dueIn: (days: number) => readDue(services, new AbortController().signal, Date.now() + days * day),
     topLevelIds: async () =>
       (
         await database.queries
@@ -60,9 +62,10 @@ async function start(retention = "{}", more = {}) {
 }
 
 test("tables go after 14 days and say so, and runs after 90, but for the last success", async () => {
-  const { run, pruneIn, hasTable, topLevelIds, call, dataFolder } = await start();
+  const { run, pruneIn, dueIn, hasTable, topLevelIds, call, dataFolder } = await start();
   const [first, last] = [await run("table"), await run("table")];
   expect((await pruneIn(13)).removed).toEqual([]);
+  expect(await dueIn(15)).toMatchObject({ runs: 0, runsWithTables: 2 });
   expect((await pruneIn(15)).removed).toMatchObject([{ what: "table", count: 2 }]);
   expect(hasTable(first.id)).toBe(false);
   const shown = (await call("GET /runs/:id", { id: first.id })).steps;
@@ -75,6 +78,7 @@ test("tables go after 14 days and say so, and runs after 90, but for the last su
   });
 
   expect((await pruneIn(89)).removed).toEqual([]);
+  expect(await dueIn(91)).toMatchObject({ runs: 1, runsWithTables: 0 });
   await pruneIn(91);
   expect(await topLevelIds()).toEqual([last.id]);
   expect(existsSync(dataFolder.run(first.id))).toBe(false);
@@ -140,6 +144,7 @@ test("limits by size take the oldest, and the figures follow the files", async (
   }
   const { tables } = await usage();
   await save({ "project.yaml": `project: Test\nretention: { tablesSize: ${tables.bytes / 2}B }` });
+  expect(await call("GET /storage/due", {})).toMatchObject({ runs: 0, runsWithTables: 2 });
   expect((await usage()).tables).toMatchObject({ keptFor: "14d", maxBytes: tables.bytes / 2 });
   expect(ids.map(hasTable)).toEqual([false, false, true, true]);
 

@@ -18,6 +18,7 @@ test("an administrator sees what a project keeps, and prunes it", async ({ page,
   await site.write({ "project.yaml": `${await site.read("project.yaml")}\nretention: { tablesSize: 1B }\n` });
   await expect(row("Tables")).toContainText("up to 1 B");
   await button("Prune now").click();
+  await expect(dialog).toContainText("This removes the tables of 1 run.");
   await dialog.getByRole("button", { name: "Prune" }).click();
   await expect(row("Tables").getByRole("cell", { name: "0 B", exact: true })).toBeVisible();
   await expect(page.getByText(/\d tables? \(/)).toBeVisible();

@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import { expect, onTestFinished, test } from "vitest";
+import { readDue } from "../../src/storage/due.ts";
 import { prune } from "../../src/storage/pruner.ts";
 import { startWebhook } from "../support/webhook.ts";
 import { result, startLab } from "./lab.ts";
@@ -18,6 +19,7 @@ async function start(project = "") {
   return {
     ...lab,
     pruneIn: (ms: number) => prune(services, new AbortController().signal, Date.now() + ms),
+    dueIn: (ms: number) => readDue(services, new AbortController().signal, Date.now() + ms),
     async held() {
       await lab.call("GET /messages", { q: "anything" });
       const [queued, logged, indexed] = [
@@ -39,6 +41,7 @@ test("processed messages stay 7 days on their queue, however long they waited, a
   await lab.pruneIn(0);
   await lab.pruneIn(6 * day);
   expect(await lab.held()).toMatchObject({ queued: 2, stored: 2 });
+  expect(await lab.dueIn(8 * day)).toMatchObject({ processedMessages: 1, loggedMessages: 0 });
   await lab.pruneIn(8 * day);
   expect(await lab.held()).toMatchObject({ queued: 1, stored: 2 });
 
@@ -48,6 +51,8 @@ test("processed messages stay 7 days on their queue, however long they waited, a
   expect(await lab.held()).toMatchObject({ queued: 1, stored: 2 });
   await lab.pruneIn(17 * day);
   expect(await lab.held()).toMatchObject({ queued: 0, stored: 2 });
+  const { logged } = await lab.held();
+  expect(await lab.dueIn(31 * day)).toMatchObject({ processedMessages: 0, loggedMessages: logged });
   await lab.pruneIn(31 * day);
   expect(await lab.held()).toEqual({ queued: 0, logged: 0, stored: 0 });
 });

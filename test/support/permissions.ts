@@ -140,6 +140,7 @@ export const routesByPermission = {
   "users.manage": [
     "GET /workers",
     "GET /storage",
+    "GET /storage/due",
     "POST /storage/prune",
     "GET /users",
     "GET /users/:name",

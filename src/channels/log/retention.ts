@@ -6,7 +6,7 @@ import type { Queries } from "../../database/schema.ts";
 import { oldestOffset } from "../queues/position.ts";
 import { readNode } from "../runtime/node-row.ts";
 import type { NodeRow } from "../schema.ts";
-import { entryIds, lastId } from "./entry-ids.ts";
+import { entryIds, idsSpanning, lastId } from "./entry-ids.ts";
 import { removeTerms } from "./index/words.ts";
 
 const rowsPerBatch = 500;
@@ -70,6 +70,19 @@ export async function markQueue(
   return due?.resumeAt ?? 0;
 }
 
+/** How many messages on its queue a node had processed by `time`, as far as its marks tell. */
+export async function countProcessed(queries: Queries, node: NodeRow, time: number): Promise<number> {
+  const mark = await queries
+    .selectFrom("queueMarks")
+    .select("resumeAt")
+    .where("nodeId", "=", node.id)
+    .where("resumeAt", "<=", node.resumeAt)
+    .where("at", "<=", time)
+    .orderBy("at", "desc")
+    .executeTakeFirst();
+  return mark ? Math.max(0, mark.resumeAt - (await oldestOffset(queries, node))) : 0;
+}
+
 /** One batch from the front of a queue, of offsets below `before`. Never a waiting message. */
 export async function trimQueue(queries: Queries, nodeId: number, before: number): Promise<number> {
   const node = await readNode(queries, nodeId);
@@ -96,6 +109,18 @@ export async function oldestEntries(
     .where("id", "in", listed(ids))
     .where("at", "<", before)
     .execute();
+}
+
+export async function countEntries(queries: Queries, nodes: NodeRow[], before: number): Promise<number> {
+  const { to } = await idsSpanning(queries, [{ min: before, max: before }]);
+  const { count } = await queries
+    .selectFrom("messageLog")
+    .select(sql<number>`count(*)`.as("count"))
+    .where("id", "<=", to)
+    .where("nodeId", "in", listed(nodes.map(({ id }) => id)))
+    .where("at", "<", before)
+    .executeTakeFirstOrThrow();
+  return count;
 }
 
 export async function removeEntries(queries: Queries, entries: { id: number }[]): Promise<number> {
