@@ -7,6 +7,21 @@ type ListRoute = {
 }[Route];
 type Item<R extends ListRoute> = Output<R> extends { items: (infer Each)[] } ? Each : never;
 
+export async function wholeList<R extends ListRoute>(
+  route: R,
+  input?: Input<R>,
+  signal?: AbortSignal,
+): Promise<Item<R>[]> {
+  const items: Item<R>[] = [];
+  let cursor: string | undefined;
+  do {
+    const page = await api(route, { ...input, cursor } as Input<R>, signal);
+    items.push(...(page.items as Item<R>[]));
+    cursor = page.next ?? undefined;
+  } while (cursor);
+  return items;
+}
+
 /** Options for `useQuery` that read every page of a list. For lists that grow with the setup, not with time. */
 export function wholeListQuery<R extends ListRoute>(
   route: R,
@@ -16,15 +31,6 @@ export function wholeListQuery<R extends ListRoute>(
   return {
     queryKey: [route, "whole", input],
     meta: { follows },
-    async queryFn({ signal }): Promise<Item<R>[]> {
-      const items: Item<R>[] = [];
-      let cursor: string | undefined;
-      do {
-        const page = await api(route, { ...input, cursor } as Input<R>, signal);
-        items.push(...(page.items as Item<R>[]));
-        cursor = page.next ?? undefined;
-      } while (cursor);
-      return items;
-    },
+    queryFn: ({ signal }) => wholeList(route, input, signal),
   };
 }

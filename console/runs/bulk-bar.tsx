@@ -1,15 +1,17 @@
 import { Button, CloseButton } from "@mantine/core";
-import { IconCopy } from "@tabler/icons-react";
+import { IconCopy, IconLogs } from "@tabler/icons-react";
+import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { useLacks } from "../api/use-permission.ts";
-import { ActionButton } from "../components/action.tsx";
+import { type Action, ActionButton } from "../components/action.tsx";
 import { counted } from "../components/format.ts";
 import layout from "../components/list-page.module.css";
 import { useOverlays } from "../components/overlays.tsx";
-import type { Ticks } from "../components/ticks.tsx";
+import type { BulkTarget, Ticks } from "../components/ticks.tsx";
 import { permissionFor } from "../run-actions/allowed.ts";
 import { BulkDialog } from "../run-actions/bulk-dialog.tsx";
 import { verbs } from "../run-actions/verbs.ts";
+import { idsOf } from "./ids-of.ts";
 import { useRunCount } from "./run-tabs.tsx";
 import { useCopy } from "./use-copy.ts";
 
@@ -21,6 +23,23 @@ interface BulkBarProps {
   onDone(): void;
 }
 
+interface IdsButtonProps {
+  target: BulkTarget;
+  action: Omit<Action, "perform">;
+  onIds(ids: number[]): unknown;
+}
+
+/** For an action that the browser performs itself, once it has the ids. */
+function IdsButton({ target, action, onIds }: IdsButtonProps): ReactNode {
+  const { notify } = useOverlays();
+  const { mutate, isPending } = useMutation({
+    mutationFn: () => idsOf(target),
+    onSuccess: (ids) => (ids.length > 0 ? onIds(ids) : notify("No run matches.")),
+    onError: notify,
+  });
+  return <ActionButton action={{ ...action, perform: () => mutate() }} loading={isPending} />;
+}
+
 export function BulkBar({ search, flawed, ticks, onDone }: BulkBarProps): ReactNode {
   const lacks = useLacks();
   const { open } = useOverlays();
@@ -30,6 +49,10 @@ export function BulkBar({ search, flawed, ticks, onDone }: BulkBarProps): ReactN
   if (!target) return null;
   const unsafe = flawed && !target.ids ? "Correct the underlined part of the search first." : undefined;
 
+  async function viewLogs(ids: number[]): Promise<void> {
+    const { LogsDialog } = await import("./logs-dialog.tsx");
+    open(<LogsDialog ids={ids} />);
+  }
   return (
     <div className={layout.bulk} role="toolbar" aria-label="Ticked runs">
       <b>{target.ids ? counted(target.ids.length, "run") : `All ${matching} matching`}</b>
@@ -48,11 +71,16 @@ export function BulkBar({ search, flawed, ticks, onDone }: BulkBarProps): ReactN
           }}
         />
       ))}
-      {target.ids && (
-        <ActionButton
-          action={{ label: "Copy ids", icon: IconCopy, perform: () => copy(target.ids.join(" ")) }}
-        />
-      )}
+      <IdsButton
+        target={target}
+        action={{ label: "View logs", icon: IconLogs, whyNot: unsafe }}
+        onIds={viewLogs}
+      />
+      <IdsButton
+        target={target}
+        action={{ label: "Copy ids", icon: IconCopy, whyNot: unsafe }}
+        onIds={(ids) => copy(ids.join(" "))}
+      />
       <CloseButton aria-label="Clear the ticks" onClick={ticks.clear} />
     </div>
   );

@@ -90,7 +90,7 @@ export function RunList({ address, tab, start, onChange }: RunListProps): ReactN
           <NoRuns {...{ q, tab, start }} onClear={() => onChange({ q: undefined })} />
         )}
         {rows.length > 0 && (
-          <VirtualTable
+          <VirtualTable<Row>
             // A new key puts the list back at its top.
             key={`${visits} ${search}`}
             label="Runs"

@@ -1,3 +1,4 @@
+import { counted } from "../components/format.ts";
 import { useOverlays } from "../components/overlays.tsx";
 
 /** Puts the ids of runs on the clipboard. */
@@ -6,9 +7,10 @@ export function useCopy(): (ids: string) => void {
   return async (ids) => {
     try {
       await navigator.clipboard.writeText(ids);
-      notify(ids.length > 60 ? "Copied the ids." : `Copied ${ids}.`);
+      notify(ids.length > 60 ? `Copied ${counted(ids.split(" ").length, "id")}.` : `Copied ${ids}.`);
     } catch {
-      notify(new Error(`The browser allows no copying on this page. Copy it from here: ${ids}`));
+      const wayOut = ids.length > 500 ? "List them with millrace runs list." : `Copy it from here: ${ids}`;
+      notify(new Error(`The browser allows no copying on this page. ${wayOut}`));
     }
   };
 }

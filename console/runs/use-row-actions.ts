@@ -6,16 +6,18 @@ import type { Verb } from "../run-actions/allowed.ts";
 import type { Row } from "./rows.ts";
 import { useCopy } from "./use-copy.ts";
 
+type Subject = Pick<Row, "key" | "run" | "step">;
+
 interface RowActions {
-  open(row: Row): void;
-  menuOf(row: Row): Action[];
+  open(row: Subject): void;
+  menuOf(row: Subject): Action[];
 }
 
 export function useRowActions(actionFor: (verb: Verb, run: RunSummary) => Action): RowActions {
   const navigate = useNavigate();
   const copy = useCopy();
 
-  function open({ run, step }: Row, focus?: "log"): void {
+  function open({ run, step }: Subject, focus?: "log"): void {
     void navigate({ to: "/runs/$id", params: { id: String(run.id) }, search: { step: step?.id, focus } });
   }
 

@@ -80,6 +80,15 @@ test("a bulk action on ticked rows lists what it refused", async ({ page, site }
   await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
   await button("Copy ids").click();
   await expect.poll(() => page.evaluate(() => navigator.clipboard.readText())).toBe("1 2");
+  await button("Tick all 3").click();
+  await button("Copy ids").click();
+  await expect.poll(() => page.evaluate(() => navigator.clipboard.readText())).toBe("3 2 1");
+  await page.getByLabel("Tick broken-3").uncheck();
+  await button("View logs").click();
+  await expect(dialog).toContainText("1 of 2quick-2");
+  await button("Next").click();
+  await expect(dialog.getByRole("log")).toContainText("The warehouse is closed");
+  await page.keyboard.press("Escape");
   await button("Dismiss").click();
   await button("Dismiss 2 runs").click();
   await expect(dialog).toContainText("Dismissed 1 run; 1 refused");
