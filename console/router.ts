@@ -39,6 +39,7 @@ const routeTree = root.addChildren([
     createRoute({
       ...inShell,
       path: "/",
+      validateSearch: readListAddress,
       component: lazyRouteComponent(() => import("./overview/overview-page.tsx"), "OverviewPage"),
     }),
     createRoute({

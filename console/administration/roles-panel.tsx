@@ -1,5 +1,4 @@
-import { Button, Group } from "@mantine/core";
-import { IconCheck, IconPlus } from "@tabler/icons-react";
+import { IconCheck, IconPencil, IconPlus, IconTrash } from "@tabler/icons-react";
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import type { Role } from "../../src/access/roles.ts";
@@ -8,14 +7,16 @@ import { ActionButton } from "../components/action.tsx";
 import { ConfirmDialog } from "../components/confirm-dialog.tsx";
 import { NotLoaded } from "../components/empty.tsx";
 import { counted } from "../components/format.ts";
+import { Line } from "../components/line.tsx";
 import { Matrix } from "../components/matrix.tsx";
 import { useOverlays } from "../components/overlays.tsx";
 import { Block, Blocks, Lines, PageHeader } from "../components/page.tsx";
 import { Tag } from "../components/status.tsx";
+import { Steady, useSteadyRows } from "../components/steady.tsx";
 import { permissionsQuery, rolesQuery, usersQuery } from "./queries.ts";
 import { RoleDialog } from "./role-dialog.tsx";
 
-function RoleLine({ role }: { role: Role }): ReactNode {
+function RoleLine({ role, hasLeft }: { role: Role; hasLeft: boolean }): ReactNode {
   const { open } = useOverlays();
   const { name, description, builtIn } = role;
   const users = useQuery(usersQuery).data;
@@ -33,34 +34,34 @@ function RoleLine({ role }: { role: Role }): ReactNode {
         It is taken at once from {holders ?? "the users"} who hold it.
       </ConfirmDialog>,
     );
+  const whyNot = builtIn ? "A built-in role stays as it is. Define one of your own." : undefined;
+  const actions = [
+    { label: "Change", icon: IconPencil, whyNot, perform: (): void => open(<RoleDialog role={role} />) },
+    { label: "Remove", icon: IconTrash, whyNot, destructive: true, perform: remove },
+  ];
   return (
-    <li>
+    <Line id={name} inert={hasLeft} {...{ name, actions }}>
       <span className="name" style={{ minWidth: 90 }}>
         {name}
       </span>
       <span className="muted clipped filling wide-only" title={description}>
         {description}
       </span>
-      <span className="muted">{holders}</span>
-      <Group gap={6} w={140} ml="auto" justify="end" wrap="nowrap">
-        {builtIn ? (
-          <Tag>built in</Tag>
-        ) : (
-          <>
-            <Button
-              size="compact-xs"
-              aria-label={`Change ${name}`}
-              onClick={() => open(<RoleDialog role={role} />)}
-            >
-              Change
-            </Button>
-            <Button size="compact-xs" aria-label={`Remove ${name}`} onClick={remove}>
-              Remove
-            </Button>
-          </>
-        )}
-      </Group>
-    </li>
+      {builtIn && <Tag>built in</Tag>}
+      <span className="muted" style={{ minWidth: 56, marginLeft: "auto", textAlign: "right" }}>
+        {holders}
+      </span>
+    </Line>
+  );
+}
+
+function RoleLines({ roles }: { roles: Role[] }): ReactNode {
+  return (
+    <Lines aria-label="Roles">
+      {useSteadyRows(roles, ({ name }) => name, "role").map(({ key, row, hasLeft }) => (
+        <RoleLine key={key} role={row} hasLeft={hasLeft} />
+      ))}
+    </Lines>
   );
 }
 
@@ -80,11 +81,9 @@ export function RolesPanel(): ReactNode {
       {!roles && <NotLoaded what="the roles" query={query} />}
       {roles && (
         <Blocks>
-          <Lines aria-label="Roles">
-            {roles.map((role) => (
-              <RoleLine key={role.name} role={role} />
-            ))}
-          </Lines>
+          <Steady>
+            <RoleLines roles={roles} />
+          </Steady>
           <Block title="What each may do">
             <Matrix label="Permissions by role">
               <thead>

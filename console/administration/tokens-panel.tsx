@@ -67,6 +67,7 @@ export function TokensPanel(): ReactNode {
       {rows && (
         <ListTable
           label="Tokens"
+          noun="token"
           {...{ columns, rows }}
           onOpen={revoke}
           actionsOf={(row) => [

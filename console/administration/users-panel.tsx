@@ -127,7 +127,12 @@ export function UsersPanel(): ReactNode {
         />
       </PageHeader>
       {rows ? (
-        <ListTable<(typeof rows)[number]> label="Users" {...{ columns, rows, actionsOf }} onOpen={edit} />
+        <ListTable<(typeof rows)[number]>
+          label="Users"
+          noun="user"
+          {...{ columns, rows, actionsOf }}
+          onOpen={edit}
+        />
       ) : (
         <NotLoaded what="the users" query={users} />
       )}

@@ -4,44 +4,76 @@ import type { ReactNode } from "react";
 import type { Output } from "../api/client.ts";
 import { anyRun, apiQuery } from "../api/queries.ts";
 import { monitorOf } from "../channels/places.ts";
+import { useOpeners } from "../channels/use-openers.ts";
 import { NotLoaded } from "../components/empty.tsx";
 import { Facts } from "../components/facts.tsx";
 import { counted } from "../components/format.ts";
-import { Beside, Block, Blocks, Lines, NoLines, PageHeader } from "../components/page.tsx";
+import { Line } from "../components/line.tsx";
+import { LongLines, type Placing } from "../components/long-lines.tsx";
+import { Beside, Block, Blocks, NoLines, PageHeader } from "../components/page.tsx";
 import { RunLink } from "../components/run-link.tsx";
 import { Status } from "../components/status.tsx";
+import { Steady, useSteadyRows } from "../components/steady.tsx";
 import { Elapsed, Time } from "../components/time.tsx";
+import { useOpener } from "../components/use-opener.ts";
 
 type Process = Output<"GET /workers">["items"][number];
 
 const kinds = { server: "Server", worker: "Worker", command: "Command line" };
 
-function Holdings({ steps, nodes }: Pick<Process, "steps" | "nodes">): ReactNode {
-  if (steps.length + nodes.length === 0) return <NoLines>No step or node is running here.</NoLines>;
+function StepLine({ step, ...placing }: { step: Process["steps"][number] } & Placing): ReactNode {
+  const opener = useOpener();
+  const name = `${step.run} / ${step.id}`;
+  const run = { to: "/runs/$id", params: { id: String(step.runId) } } as const;
+  const actions = [
+    opener({ ...run, search: { step: step.id } }),
+    opener({ ...run, search: { step: step.id, focus: "log" } }, "View logs"),
+  ];
   return (
-    <Lines>
-      {steps.map((step) => (
-        <li key={`${step.runId}:${step.id}`}>
-          <Status status="running" />
-          <RunLink id={step.runId} step={step.id} className="name">
-            {step.run} / {step.id}
-          </RunLink>
-          <span className="muted filling">{step.type}</span>
-          <Elapsed from={step.startedAt} to={null} />
-        </li>
-      ))}
-      {nodes.map(({ project, channel, id, role, type, isBlocked }) => (
-        <li key={`${project}/${channel}/${id}`}>
-          <Status status={isBlocked ? "warning" : "succeeded"}>{isBlocked ? "Cannot listen" : "On"}</Status>
-          <Link {...monitorOf({ project, channel })} className="name">
-            {channel} / {id}
-          </Link>
-          <span className="muted filling">
-            {type} {role}
-          </span>
-        </li>
-      ))}
-    </Lines>
+    <Line {...placing} {...{ name, actions }}>
+      <Status status="running" />
+      <RunLink id={step.runId} step={step.id} className="name">
+        {name}
+      </RunLink>
+      <span className="muted filling">{step.type}</span>
+      <Elapsed from={step.startedAt} to={null} />
+    </Line>
+  );
+}
+
+function NodeLine({ node, ...placing }: { node: Process["nodes"][number] } & Placing): ReactNode {
+  const { project, channel, id, role, type, isBlocked } = node;
+  const place = { project, channel, node: id };
+  const open = useOpeners();
+  const name = `${channel} / ${id}`;
+  const actions = [useOpener()(monitorOf(place), "Open in Monitor"), open.logs(place), open.queue(place)];
+  return (
+    <Line {...placing} {...{ name, actions }}>
+      <Status status={isBlocked ? "warning" : "succeeded"}>{isBlocked ? "Cannot listen" : "On"}</Status>
+      <Link {...monitorOf(place)} className="name">
+        {name}
+      </Link>
+      <span className="muted filling">
+        {type} {role}
+      </span>
+    </Line>
+  );
+}
+
+function Holdings({ id, steps, nodes }: Process): ReactNode {
+  return (
+    <LongLines
+      rows={[...steps, ...nodes]}
+      idOf={(held) =>
+        ("runId" in held ? [id, held.runId, held.id] : [id, held.project, held.channel, held.id]).join("/")
+      }
+      noun="line"
+      empty={<NoLines>No step or node is running here.</NoLines>}
+    >
+      {(held, placing) =>
+        "runId" in held ? <StepLine step={held} {...placing} /> : <NodeLine node={held} {...placing} />
+      }
+    </LongLines>
   );
 }
 
@@ -67,6 +99,18 @@ function Worker({ worker }: { worker: Process }): ReactNode {
   );
 }
 
+function Workers({ workers }: { workers: Process[] }): ReactNode {
+  return (
+    <Beside>
+      {useSteadyRows(workers, ({ id }) => id, "worker").map(({ key, row, hasLeft }) => (
+        <div key={key} inert={hasLeft}>
+          <Worker worker={row} />
+        </div>
+      ))}
+    </Beside>
+  );
+}
+
 export function WorkersPanel(): ReactNode {
   // A heartbeat is no event, and neither is the lack of one.
   const query = apiQuery("GET /workers", {}, { ...anyRun, workers: "all" });
@@ -75,13 +119,11 @@ export function WorkersPanel(): ReactNode {
     <>
       <PageHeader title="Workers" note="The processes that run steps and channel nodes" />
       {workers.data ? (
-        <Blocks>
-          <Beside>
-            {workers.data.items.map((worker) => (
-              <Worker key={worker.id} worker={worker} />
-            ))}
-          </Beside>
-        </Blocks>
+        <Steady>
+          <Blocks>
+            <Workers workers={workers.data.items} />
+          </Blocks>
+        </Steady>
       ) : (
         <NotLoaded what="the workers" query={workers} />
       )}

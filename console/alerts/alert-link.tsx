@@ -1,12 +1,16 @@
-import { Link } from "@tanstack/react-router";
+import { Link, type NavigateOptions } from "@tanstack/react-router";
 import type { ReactNode } from "react";
 import type { Alert } from "../../src/alerts/views.ts";
 
-/** To what the alert is about. */
+/** The page of what the alert is about. */
+export function placeOf({ path }: Alert): NavigateOptions {
+  const { pathname, searchParams } = new URL(path, location.origin);
+  return { to: pathname, search: Object.fromEntries(searchParams) };
+}
+
 export function AlertLink({ alert, className }: { alert: Alert; className?: string }): ReactNode {
-  const { pathname, searchParams } = new URL(alert.path, location.origin);
   return (
-    <Link to={pathname} search={Object.fromEntries(searchParams)} className={className}>
+    <Link {...placeOf(alert)} className={className}>
       {alert.title}
     </Link>
   );

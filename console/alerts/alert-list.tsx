@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 import type { Alert } from "../../src/alerts/views.ts";
 import { api } from "../api/client.ts";
 import { NotLoaded } from "../components/empty.tsx";
+import { Line } from "../components/line.tsx";
 import { NoLines } from "../components/page.tsx";
 import { useSteadyRows } from "../components/steady.tsx";
 import { Time } from "../components/time.tsx";
@@ -11,6 +12,7 @@ import { AlertLink } from "./alert-link.tsx";
 import classes from "./alerts.module.css";
 import { Deliveries } from "./deliveries.tsx";
 import { MuteButton } from "./mute-button.tsx";
+import { useAlertActions } from "./use-alert-actions.ts";
 
 const pageSize = 25;
 /** A mute runs out with no change to announce. */
@@ -47,8 +49,15 @@ export function AlertList({ state, none }: { state: "open" | "cleared"; none: st
 }
 
 function AlertRow({ alert, hasLeft }: { alert: Alert; hasLeft: boolean }): ReactNode {
+  const actions = useAlertActions()(alert);
   return (
-    <li className={classes.row} inert={hasLeft}>
+    <Line
+      id={`${alert.clearedAt ? "cleared" : "open"}:${alert.id}`}
+      name={alert.title}
+      actions={actions}
+      className={classes.row}
+      inert={hasLeft}
+    >
       <div>
         <AlertLink alert={alert} />
         <div className="muted">
@@ -71,6 +80,6 @@ function AlertRow({ alert, hasLeft }: { alert: Alert; hasLeft: boolean }): React
       <div className={classes.action}>
         {(!alert.clearedAt || alert.mutedUntil) && <MuteButton alert={alert} />}
       </div>
-    </li>
+    </Line>
   );
 }

@@ -7,8 +7,7 @@ import { api } from "../api/client.ts";
 import { useLacks } from "../api/use-permission.ts";
 import { ActionButton } from "../components/action.tsx";
 import classes from "./alerts.module.css";
-
-const lengths = { "1h": "For an hour", "8h": "For 8 hours", "1d": "For a day", "7d": "For a week" };
+import { muteLengths } from "./use-alert-actions.ts";
 
 export function MuteButton({ alert: { id, project, mutedUntil } }: { alert: Alert }): ReactNode {
   const whyNot = useLacks()("runs.operate", project);
@@ -30,7 +29,7 @@ export function MuteButton({ alert: { id, project, mutedUntil } }: { alert: Aler
           </Menu.Target>
           <Menu.Dropdown>
             <Menu.Label>This alert and later ones like it</Menu.Label>
-            {Object.entries(lengths).map(([length, label]) => (
+            {Object.entries(muteLengths).map(([length, label]) => (
               <Menu.Item key={length} onClick={() => mutate(length)}>
                 {label}
               </Menu.Item>

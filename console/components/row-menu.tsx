@@ -30,18 +30,23 @@ export function useRowMenu<Key>(
   ];
 }
 
-export function MenuCell({
-  of,
-  onClick,
-}: {
+interface MenuButtonProps {
   of: string;
   onClick(event: MouseEvent<HTMLElement>): void;
-}): ReactNode {
+}
+
+export function MenuButton({ of, onClick }: MenuButtonProps): ReactNode {
+  return (
+    <RowButton aria-label={`Actions for ${of}`} aria-haspopup="menu" onClick={onClick}>
+      <IconDots size={16} aria-hidden />
+    </RowButton>
+  );
+}
+
+export function MenuCell(props: MenuButtonProps): ReactNode {
   return (
     <td>
-      <RowButton aria-label={`Actions for ${of}`} aria-haspopup="menu" onClick={onClick}>
-        <IconDots size={16} aria-hidden />
-      </RowButton>
+      <MenuButton {...props} />
     </td>
   );
 }

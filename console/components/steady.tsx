@@ -1,7 +1,9 @@
-import { createContext, type ReactNode, use, useEffect, useRef, useState } from "react";
+import { createContext, type ReactNode, use, useEffect, useState } from "react";
 import { CatchUp } from "./catch-up.tsx";
 import { counted } from "./format.ts";
+import { SelectableLines } from "./line.tsx";
 import classes from "./page.module.css";
+import { type HeldRow, useHeldRows } from "./use-held-rows.ts";
 
 interface Holding {
   isHeld: boolean;
@@ -25,32 +27,26 @@ export function Steady({ children }: { children: ReactNode }): ReactNode {
       <div className={classes.news} data-news>
         {news.length > 0 && <CatchUp onClick={() => setHeld(false)}>{news.join(", ")}</CatchUp>}
       </div>
-      <HoldingContext value={{ isHeld, setNews }}>{children}</HoldingContext>
+      <HoldingContext value={{ isHeld, setNews }}>
+        <SelectableLines>{children}</SelectableLines>
+      </HoldingContext>
     </div>
   );
 }
 
-/**
- * The rows of a list inside `Steady`. While it is held new ones wait, and one that has left keeps its place, so
- * that a second click on its button cannot land on its neighbour's.
- */
+/** The rows of a list inside `Steady`. `noun` is what to call those that wait. */
 export function useSteadyRows<Row>(
   latest: Row[] | undefined,
   keyOf: (row: Row) => string | number,
   noun: string,
-): { key: string | number; row: Row; hasLeft: boolean }[] {
+): HeldRow<Row>[] {
   const { isHeld, setNews } = use(HoldingContext);
-  const byKey = new Map(latest?.map((row) => [keyOf(row), row]));
-  const shown = useRef(latest);
-  shown.current = isHeld && shown.current ? shown.current.map((row) => byKey.get(keyOf(row)) ?? row) : latest;
-  const rows = shown.current?.map((row) => ({ key: keyOf(row), row, hasLeft: !byKey.has(keyOf(row)) })) ?? [];
-
-  const waiting = byKey.size - rows.filter(({ hasLeft }) => !hasLeft).length;
+  const { rows, waiting } = useHeldRows(latest, keyOf, isHeld);
   useEffect(() => {
     if (waiting <= 0) return;
     const words = counted(waiting, `new ${noun}`);
     setNews((news) => [...news, words]);
-    return () => setNews((news) => news.filter((other) => other !== words));
+    return () => setNews((news) => news.toSpliced(news.indexOf(words), 1));
   }, [waiting, noun, setNews]);
   return rows;
 }

@@ -1,9 +1,10 @@
 import { VisuallyHidden } from "@mantine/core";
 import { useElementSize, useMergedRef } from "@mantine/hooks";
 import { useVirtualizer } from "@tanstack/react-virtual";
-import { type MouseEvent, type ReactNode, useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
+import { type ReactNode, useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
 import type { Action } from "./action.tsx";
 import { drawnRows, rowHeight } from "./drawn-rows.ts";
+import { isOnControl } from "./row-controls.tsx";
 import { useRowMenu } from "./row-menu.tsx";
 import { Cells, type Column } from "./table-cells.tsx";
 import { useKeys } from "./use-keys.ts";
@@ -23,12 +24,8 @@ export interface VirtualTableProps<Row> {
   onEngage?(engaged: boolean): void;
 }
 
-function isOnControl(event: MouseEvent): boolean {
-  return event.target instanceof Element && event.target.closest("a, button, input") !== null;
-}
-
 /** Dense rows of which only those in view are drawn, with a row menu and the keys j, k and Enter. */
-export function VirtualTable<Row extends { key: string; name: string }>(
+export function VirtualTable<Row extends { key: string; name: string; hasLeft?: boolean }>(
   props: VirtualTableProps<Row>,
 ): ReactNode {
   const { label, rows, selected, onSelect, onOpen, actionsOf, onView, onEngage } = props;
@@ -62,12 +59,14 @@ export function VirtualTable<Row extends { key: string; name: string }>(
   useEffect(() => void (selected && reveal()), [selected]);
 
   function withRow(index: number, act: (row: Row) => void): void {
-    if (rows[index]) act(rows[index]);
+    if (rows[index] && !rows[index].hasLeft) act(rows[index]);
   }
   function move(by: number): void {
     // Otherwise Enter would go to whichever button had the focus before.
     scroller.current?.focus();
-    withRow(selectedIndex() < 0 ? startIndex : selectedIndex() + by, onSelect);
+    let index = selectedIndex() < 0 ? startIndex : selectedIndex() + by;
+    while (rows[index]?.hasLeft) index += by;
+    withRow(index, onSelect);
   }
   useKeys({ j: () => move(1), k: () => move(-1), Enter: () => withRow(selectedIndex(), onOpen) });
 
@@ -101,6 +100,7 @@ export function VirtualTable<Row extends { key: string; name: string }>(
               <tr
                 key={row.key}
                 style={{ gridTemplateColumns, top: start }}
+                inert={row.hasLeft}
                 aria-rowindex={index + 2}
                 aria-current={row.key === selected || undefined}
                 onClick={(event) => isOnControl(event) || onSelect(row)}

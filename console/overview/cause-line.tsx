@@ -1,14 +1,16 @@
-import { Link } from "@tanstack/react-router";
+import { Link, linkOptions } from "@tanstack/react-router";
 import type { ReactNode } from "react";
 import { quote } from "../../src/search/tokens.ts";
 import type { Output } from "../api/client.ts";
 import { type Action, ActionButton } from "../components/action.tsx";
 import { counted } from "../components/format.ts";
+import { Line } from "../components/line.tsx";
 import { useOverlays } from "../components/overlays.tsx";
 import { RunLink } from "../components/run-link.tsx";
 import { Status, toneOf } from "../components/status.tsx";
 import { TerminalText } from "../components/terminal-text.tsx";
 import { Time } from "../components/time.tsx";
+import { useOpener } from "../components/use-opener.ts";
 import { BulkDialog } from "../run-actions/bulk-dialog.tsx";
 import { useRunActions } from "../run-actions/use-run-actions.tsx";
 import { pipelineSearch } from "../runs/address.ts";
@@ -17,13 +19,14 @@ import classes from "./overview.module.css";
 type Cause = Output<"GET /insights/causes">["items"][number];
 
 export function CauseLine({
-  cause: { ids, newest },
+  cause: { key, ids, newest },
   hasLeft,
 }: {
   cause: Cause;
   hasLeft: boolean;
 }): ReactNode {
   const { open } = useOverlays();
+  const opener = useOpener();
   const actionFor = useRunActions();
   const { id, project, pipeline, status, fault } = newest;
   const search = `${pipelineSearch(project, pipeline)} status:${status}${fault ? ` fault:${quote(fault.code)}` : ""}`;
@@ -34,17 +37,32 @@ export function CauseLine({
     if (ids.length === 1) return action;
     return { ...action, perform: () => open(<BulkDialog verb={verb} target={{ ids }} />) };
   }
-  const proceed = onAll("continue");
+  const proceed = { ...onAll("continue"), ...(ids.length > 1 && { label: "Continue all" }) };
+  const giveUp = onAll(status === "suspended" ? "stop" : "dismiss");
+  const name = (fault?.source ?? pipeline).replaceAll("/", " / ");
+  const itsRuns = linkOptions({ to: "/runs", search: { tab: "attention", q: search } });
+  const actions = [
+    opener({ to: "/runs/$id", params: { id: String(id) } }, "Open the newest run"),
+    opener(itsRuns, "List its runs"),
+    proceed,
+    giveUp,
+  ];
 
   return (
-    <li className={classes.cause} data-tone={toneOf(status)} inert={hasLeft}>
+    <Line
+      id={`cause:${key}`}
+      {...{ name, actions }}
+      className={classes.cause}
+      data-tone={toneOf(status)}
+      inert={hasLeft}
+    >
       <span className={classes.status}>
         <Status status={status} />
       </span>
       <div className={classes.what}>
         <div className="clipped">
           <RunLink id={id} className="name">
-            {(fault?.source ?? pipeline).replaceAll("/", " / ")}
+            {name}
           </RunLink>{" "}
           <span className={classes.where}>
             {project}
@@ -61,24 +79,15 @@ export function CauseLine({
         </div>
       </div>
       <div className={classes.when}>
-        <Link to="/runs" search={{ tab: "attention", q: search }}>
-          {counted(ids.length, "run")}
-        </Link>
+        <Link {...itsRuns}>{counted(ids.length, "run")}</Link>
         <span className="muted">
           <Time at={newest.endedAt ?? newest.startedAt} />
         </span>
       </div>
       <div className={classes.actions}>
-        <ActionButton
-          action={{ ...onAll(status === "suspended" ? "stop" : "dismiss"), icon: undefined }}
-          w={80}
-        />
-        <ActionButton
-          action={{ ...proceed, label: ids.length > 1 ? "Continue all" : proceed.label }}
-          variant="filled"
-          w={132}
-        />
+        <ActionButton action={{ ...giveUp, icon: undefined }} w={80} />
+        <ActionButton action={proceed} variant="filled" w={132} />
       </div>
-    </li>
+    </Line>
   );
 }

@@ -3,13 +3,16 @@ import { Link } from "@tanstack/react-router";
 import type { ReactNode } from "react";
 import type { Channel, ChannelNode } from "../../src/channels/views.ts";
 import { OnOrOff } from "../channels/channel-status.tsx";
-import { logsOf, monitorOf, queueOf } from "../channels/places.ts";
+import { logsOf, monitorOf, nameOf, queueOf, referenceTo } from "../channels/places.ts";
 import { channelsQuery } from "../channels/queries.ts";
+import { useOpeners } from "../channels/use-openers.ts";
 import { useSwitch } from "../channels/use-switch.ts";
 import { ActionButton } from "../components/action.tsx";
 import { formatCount } from "../components/format.ts";
+import { Line } from "../components/line.tsx";
 import { Block, Lines } from "../components/page.tsx";
 import { useSteadyRows } from "../components/steady.tsx";
+import { useOpener } from "../components/use-opener.ts";
 import { growthMinutes, growthOf } from "./growth.ts";
 import classes from "./overview.module.css";
 
@@ -24,13 +27,28 @@ function TroubleLine({ channel, node, hasLeft }: Trouble & { hasLeft: boolean })
   const place = { project: channel.project, channel: channel.name, node: node.id };
   const start = useSwitch(place, false);
   const isFailed = node.status === "failed";
+  const restart = { ...start, label: isFailed ? "Try again" : "Start" };
+  const open = useOpeners();
+  const actions = [
+    useOpener()(monitorOf(place), "Open in Monitor"),
+    open.logs(place),
+    open.queue(place),
+    ...(node.status === "on" ? [] : [restart]),
+  ];
   const growth = growthOf(channel, node);
   const cause =
     node.status === "off"
       ? "It is stopped, and messages keep coming."
       : "Messages come faster than it handles them.";
   return (
-    <li className={classes.cause} data-tone={isFailed ? "bad" : "warn"} inert={hasLeft}>
+    <Line
+      id={`node:${referenceTo(place)}/${node.id}`}
+      name={nameOf(place)}
+      actions={actions}
+      className={classes.cause}
+      data-tone={isFailed ? "bad" : "warn"}
+      inert={hasLeft}
+    >
       <span className={classes.status}>
         <OnOrOff status={node.status} />
       </span>
@@ -55,14 +73,8 @@ function TroubleLine({ channel, node, hasLeft }: Trouble & { hasLeft: boolean })
           )
         )}
       </span>
-      {node.status !== "on" && (
-        <ActionButton
-          action={{ ...start, label: isFailed ? "Try again" : "Start" }}
-          loading={start.isPending}
-          w={132}
-        />
-      )}
-    </li>
+      {node.status !== "on" && <ActionButton action={restart} loading={start.isPending} w={132} />}
+    </Line>
   );
 }
 

@@ -3,7 +3,9 @@ import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import type { ReactNode } from "react";
 import { AlertLink } from "../alerts/alert-link.tsx";
+import { useAlertActions } from "../alerts/use-alert-actions.ts";
 import { apiQuery } from "../api/queries.ts";
+import { Line } from "../components/line.tsx";
 import { Block, Lines } from "../components/page.tsx";
 import { Tag } from "../components/status.tsx";
 import { useSteadyRows } from "../components/steady.tsx";
@@ -13,6 +15,7 @@ import classes from "./overview.module.css";
 export function OpenAlerts(): ReactNode {
   const { data } = useQuery(apiQuery("GET /alerts", { state: "open", limit: 4 }, { alert: "all" }));
   const rows = useSteadyRows(data?.items, ({ id }) => id, "alert");
+  const actionsOf = useAlertActions();
   if (!data || rows.length === 0) return null;
   return (
     <Block
@@ -23,7 +26,7 @@ export function OpenAlerts(): ReactNode {
     >
       <Lines>
         {rows.map(({ key, row: alert, hasLeft }) => (
-          <li key={key} inert={hasLeft}>
+          <Line key={key} id={`alert:${key}`} name={alert.title} actions={actionsOf(alert)} inert={hasLeft}>
             <IconBellRingingFilled size={15} color="var(--warn)" aria-hidden />
             <AlertLink alert={alert} className={`name clipped ${classes.alert}`} />
             {alert.deliveries.some(({ state }) => state === "retrying") && (
@@ -33,7 +36,7 @@ export function OpenAlerts(): ReactNode {
             <span className="muted">
               {alert.project} · <Time at={alert.openedAt} />
             </span>
-          </li>
+          </Line>
         ))}
       </Lines>
     </Block>

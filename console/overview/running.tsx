@@ -4,11 +4,14 @@ import type { ReactNode } from "react";
 import { anyRun, apiQuery } from "../api/queries.ts";
 import { NotLoaded } from "../components/empty.tsx";
 import { counted } from "../components/format.ts";
+import { Line } from "../components/line.tsx";
 import { Block, Lines, NoLines } from "../components/page.tsx";
 import { RunLink } from "../components/run-link.tsx";
 import { Status } from "../components/status.tsx";
 import { useSteadyRows } from "../components/steady.tsx";
 import { RunDuration } from "../run/run-facts.tsx";
+import { useRunActions } from "../run-actions/use-run-actions.tsx";
+import { useRowActions } from "../runs/use-row-actions.ts";
 import classes from "./overview.module.css";
 
 /** Suspended runs are active too, but they stand under Needs attention. */
@@ -17,6 +20,7 @@ const q = "status:running,stopping,queued";
 export function Running(): ReactNode {
   const query = useQuery(apiQuery("GET /runs", { q, limit: 5 }, anyRun));
   const rows = useSteadyRows(query.data?.items, ({ id }) => id, "run");
+  const { menuOf } = useRowActions(useRunActions());
   const resting = useQuery({
     ...apiQuery("GET /runs/count", { q: "status:pending,suspended" }, anyRun),
     enabled: query.data?.items.length === 0,
@@ -36,7 +40,7 @@ export function Running(): ReactNode {
       {rows.length > 0 && (
         <Lines>
           {rows.map(({ key, row: run, hasLeft }) => (
-            <li key={key} inert={hasLeft}>
+            <Line key={key} id={`run:${key}`} name={run.name} actions={menuOf({ key, run })} inert={hasLeft}>
               <span className={classes.status}>
                 <Status status={run.status} />
               </span>
@@ -45,7 +49,7 @@ export function Running(): ReactNode {
               </RunLink>
               <span className="muted clipped filling">{run.waitingFor ?? run.project}</span>
               <RunDuration run={run} />
-            </li>
+            </Line>
           ))}
         </Lines>
       )}

@@ -1,17 +1,28 @@
 import { Link } from "@tanstack/react-router";
 import type { ReactNode } from "react";
 import { NotLoaded } from "../components/empty.tsx";
+import { Line, type LineProps } from "../components/line.tsx";
 import { Block, Lines, NoLines } from "../components/page.tsx";
 import { RunLink } from "../components/run-link.tsx";
 import { useSteadyRows } from "../components/steady.tsx";
 import { Time } from "../components/time.tsx";
+import { useOpener } from "../components/use-opener.ts";
 import { nextTimeOf, ScheduleLink, ScheduleState } from "../schedules/parts.tsx";
+import { useScheduleActions } from "../schedules/use-schedule-actions.tsx";
 import { type Schedule, useSchedules } from "../schedules/use-schedules.ts";
 
 const linesShown = 8;
 
 function homeOf({ project, pipeline, owner }: Schedule): string {
   return `${project} / ${pipeline}${owner === null ? "" : `, owned by ${owner}`}`;
+}
+
+function ScheduleLine({
+  schedule,
+  ...line
+}: { schedule: Schedule } & Omit<LineProps, "name" | "actions">): ReactNode {
+  const open = useOpener()({ to: "/schedules", search: { selected: String(schedule.id) } });
+  return <Line {...line} name={schedule.name} actions={[open, ...useScheduleActions()(schedule)]} />;
 }
 
 export function DueNext(): ReactNode {
@@ -28,11 +39,11 @@ export function DueNext(): ReactNode {
       {rows.length > 0 && (
         <Lines>
           {rows.map(({ key, row: { schedule, at }, hasLeft }) => (
-            <li key={key} inert={hasLeft}>
+            <ScheduleLine key={key} id={`due:${key}`} schedule={schedule} inert={hasLeft}>
               <ScheduleLink schedule={schedule} />
               <span className="muted filling">{homeOf(schedule)}</span>
               <Time at={at} />
-            </li>
+            </ScheduleLine>
           ))}
         </Lines>
       )}
@@ -52,7 +63,7 @@ export function LateSchedules(): ReactNode {
     >
       <Lines>
         {rows.map(({ key, row: schedule, hasLeft }) => (
-          <li key={key} inert={hasLeft}>
+          <ScheduleLine key={key} id={`late:${key}`} schedule={schedule} inert={hasLeft}>
             <ScheduleState schedule={schedule} />
             <ScheduleLink schedule={schedule} />
             <span className="muted filling">{schedule.problem ?? homeOf(schedule)}</span>
@@ -62,7 +73,7 @@ export function LateSchedules(): ReactNode {
                 {schedule.late.runId ? <RunLink id={schedule.late.runId} /> : "never started"}
               </span>
             )}
-          </li>
+          </ScheduleLine>
         ))}
       </Lines>
     </Block>

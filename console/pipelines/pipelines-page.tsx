@@ -1,4 +1,4 @@
-import { IconFolder, IconList } from "@tabler/icons-react";
+import { IconFolder } from "@tabler/icons-react";
 import { useNavigate } from "@tanstack/react-router";
 import type { ReactNode } from "react";
 import { useProjects } from "../api/use-projects.ts";
@@ -9,11 +9,10 @@ import { useListAddress } from "../components/list-address.ts";
 import { ListTable } from "../components/list-table.tsx";
 import { PageHeader } from "../components/page.tsx";
 import { useBuilderAction } from "../project/use-builder-action.ts";
-import { useStartAction } from "../run-actions/use-start-action.tsx";
-import { pipelineSearch } from "../runs/address.ts";
 import { useSchedules } from "../schedules/use-schedules.ts";
 import { columns, type Row } from "./columns.tsx";
 import { NoPipelines } from "./no-pipelines.tsx";
+import { usePipelineActions } from "./use-pipeline-actions.ts";
 import { type Standing, useStandings } from "./use-standings.ts";
 
 /** Each project's heading, then its pipelines that match the search. */
@@ -43,7 +42,7 @@ export function PipelinesPage(): ReactNode {
   const { query, standings } = useStandings();
   const rows = useRows(standings ?? []);
   const navigate = useNavigate();
-  const startAction = useStartAction();
+  const pipelineActions = usePipelineActions();
   const builderAction = useBuilderAction();
 
   const openProject = (project: string): void =>
@@ -56,13 +55,7 @@ export function PipelinesPage(): ReactNode {
   function actionsOf({ project, pipeline }: Row): Action[] {
     const inProject = { label: "Open the project", icon: IconFolder, perform: () => openProject(project) };
     if (!pipeline) return [inProject, builderAction(project, { new: "pipeline" })];
-    const q = pipelineSearch(project, pipeline.name);
-    return [
-      startAction(pipeline),
-      { label: "List its runs", icon: IconList, perform: () => navigate({ to: "/runs", search: { q } }) },
-      builderAction(project, { pipeline: pipeline.name }),
-      inProject,
-    ];
+    return [...pipelineActions(pipeline), inProject];
   }
 
   return (
@@ -74,6 +67,7 @@ export function PipelinesPage(): ReactNode {
       {standings ? (
         <ListTable
           label="Pipelines"
+          noun="row"
           {...{ columns, rows, actionsOf }}
           onOpen={openRow}
           empty={<NoPipelines />}

@@ -1,35 +1,42 @@
 import { useQuery } from "@tanstack/react-query";
-import { Link, useSearch } from "@tanstack/react-router";
+import { Link } from "@tanstack/react-router";
 import type { ReactNode } from "react";
 import { quote } from "../../src/search/tokens.ts";
 import { OnOrOff } from "../channels/channel-status.tsx";
 import { monitorOf } from "../channels/places.ts";
 import { channelsQuery } from "../channels/queries.ts";
+import { useOpeners } from "../channels/use-openers.ts";
 import { NotLoaded } from "../components/empty.tsx";
 import { formatCount } from "../components/format.ts";
-import { Lines, NoLines } from "../components/page.tsx";
+import { Line } from "../components/line.tsx";
+import { LongLines } from "../components/long-lines.tsx";
+import { NoLines } from "../components/page.tsx";
+import { useOpener } from "../components/use-opener.ts";
 import { EditButton } from "./edit-button.tsx";
 import classes from "./project.module.css";
 
-function bringIntoView(line: HTMLElement | null): void {
-  line?.scrollIntoView({ block: "nearest" });
-}
-
 export function ChannelLines({ project }: { project: string }): ReactNode {
-  const { selected } = useSearch({ strict: false });
+  const opener = useOpener();
+  const open = useOpeners();
   const query = useQuery(channelsQuery(`project:${quote(project)}`));
   const own = query.data?.items.filter((channel) => channel.project === project);
   if (!own) return <NotLoaded what="the channels" query={query} />;
-  if (own.length === 0)
-    return <NoLines>None yet. Make one, or save a channel's YAML file in this project's folder.</NoLines>;
   return (
-    <Lines>
-      {own.map(({ name, file, version, status, waiting }) => (
-        <li
-          key={name}
-          className={classes.channel}
-          aria-current={name === selected || undefined}
-          ref={name === selected ? bringIntoView : undefined}
+    <LongLines
+      rows={own}
+      idOf={({ name }) => name}
+      noun="channel"
+      empty={<NoLines>None yet. Make one, or save a channel's YAML file in this project's folder.</NoLines>}
+    >
+      {({ name, file, version, status, waiting }, placing) => (
+        <Line
+          {...placing}
+          name={name}
+          actions={[
+            opener(monitorOf({ project, channel: name }), "Open in Monitor"),
+            open.builder({ project, channel: name }),
+            open.logs({ project, channel: name }),
+          ]}
         >
           <span className={`clipped ${classes.label}`}>
             <Link {...monitorOf({ project, channel: name })} className="name">
@@ -45,8 +52,8 @@ export function ChannelLines({ project }: { project: string }): ReactNode {
             <OnOrOff status={status} />
           </span>
           <EditButton project={project} subject={{ channel: name }} />
-        </li>
-      ))}
-    </Lines>
+        </Line>
+      )}
+    </LongLines>
   );
 }

@@ -5,41 +5,25 @@ import { monitorOf } from "../channels/places.ts";
 import { ActionButton } from "../components/action.tsx";
 import { NothingMatches, NothingYet, NotLoaded } from "../components/empty.tsx";
 import { counted } from "../components/format.ts";
-import { Block, Blocks, Lines, NoLines, PageHeader, WithSideNav } from "../components/page.tsx";
+import { Block, Blocks, PageHeader, WithSideNav } from "../components/page.tsx";
 import { Tag } from "../components/status.tsx";
-import { LastResult, PipelineLink } from "../pipelines/pipeline-parts.tsx";
-import { useStandings } from "../pipelines/use-standings.ts";
+import { Steady, useSteadyRows } from "../components/steady.tsx";
 import { ChannelLines } from "./channel-lines.tsx";
-import { ConnectionLine } from "./connection-line.tsx";
-import { EditButton } from "./edit-button.tsx";
+import { ConnectionLines } from "./connection-lines.tsx";
+import { PipelineLines } from "./pipeline-lines.tsx";
 import { ProblemLines } from "./problem-lines.tsx";
-import classes from "./project.module.css";
 import { useBuilderAction } from "./use-builder-action.ts";
 
-function Pipelines({ project }: { project: string }): ReactNode {
-  const { query, standings } = useStandings();
-  const own = standings?.filter((pipeline) => pipeline.project === project);
-  if (!own) return <NotLoaded what="the pipelines" query={query} />;
-  if (own.length === 0)
-    return <NoLines>None yet. Make one, or save a pipeline's YAML file in this project's folder.</NoLines>;
+function Problems({ problems }: Pick<Project, "problems">): ReactNode {
+  const rows = useSteadyRows(problems, (problem) => JSON.stringify(problem), "problem");
+  if (rows.length === 0) return null;
   return (
-    <Lines>
-      {own.map((pipeline) => (
-        <li key={pipeline.name}>
-          <span className={`clipped ${classes.label}`}>
-            <PipelineLink pipeline={pipeline} />
-          </span>
-          <code className="muted clipped filling wide-only">{pipeline.file}</code>
-          <span className="muted wide-only" style={{ width: 80 }}>
-            version {pipeline.version}
-          </span>
-          <span style={{ width: 96 }}>
-            <LastResult pipeline={pipeline} />
-          </span>
-          <EditButton project={project} subject={{ pipeline: pipeline.name }} />
-        </li>
-      ))}
-    </Lines>
+    <Block
+      title="Definition problems"
+      aside={<span className="muted">A file's last valid version stays in service</span>}
+    >
+      <ProblemLines problems={rows.map(({ row }) => row)} />
+    </Block>
   );
 }
 
@@ -58,42 +42,27 @@ function Contents({ project: { name, problems, connections } }: { project: Proje
         <ActionButton action={builderAction(name, { new: "pipeline" })} h={32} />
         <ActionButton action={builderAction(name, { new: "channel" })} h={32} />
       </PageHeader>
-      <Blocks>
-        {problems.length > 0 && (
-          <Block
-            title="Definition problems"
-            aside={<span className="muted">A file's last valid version stays in service</span>}
-          >
-            <ProblemLines problems={problems} />
+      <Steady>
+        <Blocks>
+          <Problems problems={problems} />
+          <Block title="Pipelines">
+            <PipelineLines project={name} />
           </Block>
-        )}
-        <Block title="Pipelines">
-          <Pipelines project={name} />
-        </Block>
-        <Block title="Channels" aside={<Link {...monitorOf({ project: name })}>Open in Monitor</Link>}>
-          <ChannelLines project={name} />
-        </Block>
-        <Block
-          title="Connections"
-          aside={
-            connections.length > 0 && (
-              <span className="muted">A test connects and signs in, and sends nothing</span>
-            )
-          }
-        >
-          {connections.length === 0 ? (
-            <NoLines>
-              None yet. Add them under <code>connections</code> in <code>project.yaml</code>.
-            </NoLines>
-          ) : (
-            <Lines>
-              {connections.map((connection) => (
-                <ConnectionLine key={connection.name} project={name} {...connection} />
-              ))}
-            </Lines>
-          )}
-        </Block>
-      </Blocks>
+          <Block title="Channels" aside={<Link {...monitorOf({ project: name })}>Open in Monitor</Link>}>
+            <ChannelLines project={name} />
+          </Block>
+          <Block
+            title="Connections"
+            aside={
+              connections.length > 0 && (
+                <span className="muted">A test connects and signs in, and sends nothing</span>
+              )
+            }
+          >
+            <ConnectionLines project={name} connections={connections} />
+          </Block>
+        </Blocks>
+      </Steady>
     </>
   );
 }

@@ -1,8 +1,8 @@
 import { useNavigate } from "@tanstack/react-router";
 import type { ReactNode } from "react";
+import { SteadyTable } from "../components/steady-table.tsx";
 import type { Column } from "../components/table-cells.tsx";
 import { Time } from "../components/time.tsx";
-import { VirtualTable } from "../components/virtual-table.tsx";
 import { audienceOf, LastRun, nextTimeOf, ScheduleState } from "./parts.tsx";
 import classes from "./schedules.module.css";
 import { useScheduleActions } from "./use-schedule-actions.tsx";
@@ -50,8 +50,9 @@ interface ScheduleTableProps {
 export function ScheduleTable({ schedules, selected, onSelect }: ScheduleTableProps): ReactNode {
   const navigate = useNavigate();
   return (
-    <VirtualTable<Schedule & { key: string }>
+    <SteadyTable<Schedule & { key: string }>
       label="Schedules"
+      noun="schedule"
       columns={columns}
       rows={schedules.map((schedule) => ({ ...schedule, key: String(schedule.id) }))}
       selected={selected}

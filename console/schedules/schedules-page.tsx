@@ -65,6 +65,7 @@ export function SchedulesPage(): ReactNode {
     if (under(tab).length > 0)
       return (
         <ScheduleTable
+          key={`${tab} ${address.q}`}
           schedules={under(tab)}
           selected={address.selected}
           onSelect={(id) => change({ tab, selected: id })}

@@ -32,6 +32,13 @@ test("an administrator grants a new role in one project, and its holder looks af
   await button("Add user").click();
   await expect(rows).toHaveText([/admin in all projects/, /grace.*night-shift in Shop/]);
 
+  await rows.last().hover();
+  await site.call("POST /users", { name: "bob", grants: [] });
+  await expect(button("1 new user")).toBeVisible();
+  await site.call("DELETE /users/bob");
+  await expect(button("1 new user")).toBeHidden();
+  await expect(rows).toHaveText([/ada/, /grace/]);
+
   await button("Actions for ada").click();
   await page.getByRole("menuitem", { name: "Remove" }).click();
   await button("Remove 1 user").click();
@@ -41,6 +48,9 @@ test("an administrator grants a new role in one project, and its holder looks af
   await site.start("gated", { inputs: { region: "north" } });
   await section("Workers");
   await expect(main).toContainText("gated-1 / hold");
+  await page.getByText("gated-1 / hold").click({ button: "right" });
+  await expect(page.getByRole("menuitem")).toHaveText(["Open", "View logs"]);
+  await page.keyboard.press("Escape");
 
   await section("Audit log");
   await page.getByLabel("Search the audit log").fill("night-shift");

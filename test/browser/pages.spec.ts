@@ -29,6 +29,13 @@ test("the Overview groups runs by cause, and continues a group at once", async (
   await Promise.all([site.run("fetch"), site.run("fetch"), site.run("fetch"), site.start("slow")]);
   await expect(causes).toHaveText([/fetch \/ download.*exit-code.*3 runs/]);
   await expect(panel("Running")).toContainText("slow-");
+  await page.keyboard.press("j");
+  await expect(causes).toHaveAttribute("aria-current");
+  await page.keyboard.press("j");
+  await expect(panel("Running").getByRole("listitem")).toHaveAttribute("aria-current");
+  await page.keyboard.press("Enter");
+  await expect(partsOf(page).status).toHaveText("Running");
+  await page.goBack();
 
   await causes.hover();
   await site.run("broken");

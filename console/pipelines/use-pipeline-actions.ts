@@ -1,0 +1,25 @@
+import { IconList } from "@tabler/icons-react";
+import type { Action } from "../components/action.tsx";
+import { useOpener } from "../components/use-opener.ts";
+import { useBuilderAction } from "../project/use-builder-action.ts";
+import { useStartAction } from "../run-actions/use-start-action.tsx";
+import { pipelineSearch } from "../runs/address.ts";
+import type { Standing } from "./use-standings.ts";
+
+export function usePipelineActions(): (pipeline: Standing) => Action[] {
+  const opener = useOpener();
+  const startAction = useStartAction();
+  const builderAction = useBuilderAction();
+  return (pipeline) => {
+    const { project, name } = pipeline;
+    return [
+      opener({ to: "/pipelines/$project/$pipeline", params: { project, pipeline: name } }),
+      startAction(pipeline),
+      {
+        ...opener({ to: "/runs", search: { q: pipelineSearch(project, name) } }, "List its runs"),
+        icon: IconList,
+      },
+      builderAction(project, { pipeline: name }),
+    ];
+  };
+}

@@ -1,0 +1,41 @@
+import type { ReactNode } from "react";
+import { NotLoaded } from "../components/empty.tsx";
+import { Line } from "../components/line.tsx";
+import { LongLines } from "../components/long-lines.tsx";
+import { NoLines } from "../components/page.tsx";
+import { LastResult, PipelineLink } from "../pipelines/pipeline-parts.tsx";
+import { usePipelineActions } from "../pipelines/use-pipeline-actions.ts";
+import { useStandings } from "../pipelines/use-standings.ts";
+import { EditButton } from "./edit-button.tsx";
+import classes from "./project.module.css";
+
+export function PipelineLines({ project }: { project: string }): ReactNode {
+  const { query, standings } = useStandings();
+  const actionsOf = usePipelineActions();
+  const own = standings?.filter((pipeline) => pipeline.project === project);
+  if (!own) return <NotLoaded what="the pipelines" query={query} />;
+  return (
+    <LongLines
+      rows={own}
+      idOf={({ name }) => `pipeline:${name}`}
+      noun="pipeline"
+      empty={<NoLines>None yet. Make one, or save a pipeline's YAML file in this project's folder.</NoLines>}
+    >
+      {(pipeline, placing) => (
+        <Line {...placing} name={pipeline.name} actions={actionsOf(pipeline)}>
+          <span className={`clipped ${classes.label}`}>
+            <PipelineLink pipeline={pipeline} />
+          </span>
+          <code className="muted clipped filling wide-only">{pipeline.file}</code>
+          <span className="muted wide-only" style={{ width: 80 }}>
+            version {pipeline.version}
+          </span>
+          <span style={{ width: 96 }}>
+            <LastResult pipeline={pipeline} />
+          </span>
+          <EditButton project={project} subject={{ pipeline: pipeline.name }} />
+        </Line>
+      )}
+    </LongLines>
+  );
+}
