@@ -132,6 +132,8 @@ test("the OpenAPI document has every operation, and real answers fit it", async 
     .flatMap(Object.values)
     .map(({ operationId }) => operationId);
   expect(described.sort()).toEqual([...operations.map(({ name }) => name), "events.follow"].sort());
+  for (const [, pointer] of JSON.stringify(document).matchAll(/"\$ref":"#\/([^"]*)"/g))
+    expect(document).toHaveProperty(pointer.split("/"));
 
   const ajv = new Ajv2020({ strict: false, validateFormats: false });
   const compile = ({ content }) =>

@@ -5,6 +5,8 @@ import { type InputField, inputFields, type JsonSchema } from "./input-fields.ts
 import { problemDetailsSchema } from "./problem.ts";
 import { apiPrefix, partsOf } from "./route.ts";
 
+type SharedSchemas = Record<string, JsonSchema>;
+
 const problemResponse = { $ref: "#/components/responses/Problem" };
 
 function embeddable({ $schema: _, ...schema }: JsonSchema): JsonSchema {
@@ -13,6 +15,16 @@ function embeddable({ $schema: _, ...schema }: JsonSchema): JsonSchema {
 
 function describeSchema(schema: z.ZodType): JsonSchema {
   return embeddable(z.toJSONSchema(schema, { unrepresentable: "any" }));
+}
+
+/** Zod keeps recursive schemas in `$defs`, which a `$ref` cannot reach inside the larger document. They go to `shared`. */
+function describeOutput({ name, output }: Operation, shared: SharedSchemas): JsonSchema {
+  const text = JSON.stringify(describeSchema(output));
+  const { $defs = {}, ...schema }: JsonSchema = JSON.parse(
+    text.replaceAll('"#/$defs/', `"#/components/schemas/${name}.`),
+  );
+  for (const [key, definition] of Object.entries($defs)) shared[`${name}.${key}`] = definition;
+  return schema;
 }
 
 function parameter({ name, required, schema }: InputField, place: "path" | "query" | "header"): object {
@@ -34,7 +46,7 @@ function requestBody(fields: InputField[]): object {
   };
 }
 
-function describeOperation(operation: Operation): object {
+function describeOperation(operation: Operation, shared: SharedSchemas): object {
   const { path, parameters, hasBody } = partsOf(operation.route);
   const fields = inputFields(operation.input);
   const inPath = fields.filter((field) => parameters.includes(field.name));
@@ -47,7 +59,7 @@ function describeOperation(operation: Operation): object {
       ? { description: "A file", content: { "*/*": {} } }
       : {
           description: "Done",
-          content: { "application/json": { schema: describeSchema(operation.output) } },
+          content: { "application/json": { schema: describeOutput(operation, shared) } },
         };
 
   return {
@@ -80,10 +92,11 @@ const events = {
 
 export function openApiDocument(operations: readonly Operation[]): object {
   const paths: Record<string, object> = { "/events": { get: events } };
+  const schemas: SharedSchemas = {};
   for (const operation of operations) {
     const { method, path } = partsOf(operation.route);
     const template = path.replace(/:(\w+)/g, "{$1}");
-    paths[template] = { ...paths[template], [method.toLowerCase()]: describeOperation(operation) };
+    paths[template] = { ...paths[template], [method.toLowerCase()]: describeOperation(operation, schemas) };
   }
   return {
     openapi: "3.1.0",
@@ -93,6 +106,7 @@ export function openApiDocument(operations: readonly Operation[]): object {
     paths,
     components: {
       securitySchemes: { token: { type: "http", scheme: "bearer" } },
+      schemas,
       responses: {
         Problem: {
           description: "The request was refused",
