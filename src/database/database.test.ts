@@ -74,6 +74,18 @@ test("a watcher hears of its own subject alone, from any connection", async () =
   await expect.poll(() => [...heard]).toEqual(["b"]);
 });
 
+test("a notice is stored the same in whatever order its keys were written", async () => {
+  const { database } = await open();
+  await database.write(async ({ announce }) => {
+    announce({ topic: "t", key: "a", project: null });
+    announce({ project: "p", key: "b", topic: "t" });
+  });
+  expect(await database.feed.since(0)).toMatchObject([
+    { topic: "t", key: "a", project: null },
+    { topic: "t", key: "b", project: "p" },
+  ]);
+});
+
 test("a full disk fails the whole batch, and writing goes on once there is room", async () => {
   const { database, add, all } = await open();
   const limit = (pages: number) =>

@@ -103,7 +103,7 @@ export function preparedForIds<Output>(
 
 const inserts = new Form<unknown>();
 
-/** Every row has the same columns, in the same order. */
+/** Every row has the same columns. */
 export async function insertRows<Table extends keyof Schema>(
   queries: Queries,
   table: Table,
@@ -115,7 +115,7 @@ export async function insertRows<Table extends keyof Schema>(
   for (let start = 0; start < rows.length; start += rowsPerInsert) {
     const group = rows.slice(start, start + rowsPerInsert);
     const values: unknown[] = [];
-    for (const row of group) values.push(...Object.values(row));
+    for (const row of group) for (const name of names) values.push((row as Row)[name]);
     await columns.with(String(group.length)).execute(queries, values, (slots) => {
       const slotRows = [...inGroups(slots, names.length)].map((row) => named(names, row));
       return queries.insertInto(table).values(slotRows as Insertable<Schema[Table]>[]);
