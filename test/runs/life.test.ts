@@ -27,6 +27,17 @@ test("with concurrency 2 and six runs, stopping a queued and both running ones l
   ]);
 });
 
+test("when the concurrency is removed, new runs do not overtake those that are queued", async () => {
+  const engine = await startEngine({ "p.yaml": oneAtATime });
+  for (let n = 0; n < 2; n++) await engine.call("POST /runs", { pipeline: "p" });
+  await engine.save({ "p.yaml": oneAtATime.replace("concurrency: 1\n", "") });
+  const latest = await engine.call("POST /runs", { pipeline: "p" });
+  expect(latest.status).toBe("queued");
+  await engine.write({ go: "" });
+  await engine.app.services.runner.follow(latest.id);
+  expect((await engine.show(latest.id)).status).toBe("succeeded");
+});
+
 test("a queued run whose file is deleted runs its pinned version, once", async () => {
   const engine = await startEngine({ "p.yaml": oneAtATime });
   await engine.call("POST /runs", { pipeline: "p" });

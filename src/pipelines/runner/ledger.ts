@@ -23,6 +23,8 @@ export interface ReadyStep {
   runsOn: string | null;
 }
 
+type Admission = Extract<Happening, { type: "admitted" }>;
+
 interface RunReport {
   runId: number;
   claim: Claim;
@@ -59,16 +61,21 @@ export class Ledger {
     return this.cache.load(this.queries, runId);
   }
 
-  /** The run is stored once, as it is after its creation and whatever follows at once. */
-  async create(origin: RunOrigin, startAt: number | null = null, next?: Happening): Promise<number> {
+  /** With an `admission`, a top-level run skips the queue, and is stored once, as it is after that. */
+  async create(origin: RunOrigin, startAt: number | null = null, admission?: Admission): Promise<number> {
     const run = runRecord(origin);
     run.id = await nextId(this.queries, "runs");
     const graph = await this.cache.graph(this.queries, run.versionId, run);
     const loaded = { graph, state: stateOf(run, []) };
     this.#unsaved.add(loaded.state);
     this.cache.keep(loaded);
+    const earlier = this.#effects.length;
     this.#decide(loaded, { type: "created", startAt });
-    if (next) this.#decide(loaded, next);
+    if (admission) {
+      // All that it has asked for so far is a slot.
+      this.#effects.length = earlier;
+      this.#decide(loaded, admission);
+    }
     await this.#unsaved.save(this.queries);
     return run.id;
   }
@@ -95,9 +102,12 @@ export class Ledger {
     const runs = await this.cache.loadAll(this.queries, reports);
     const claimed = runs.map(([{ runId, claim, report, goesOn }, loaded]) => {
       const tag = loaded.state.steps.get(claim.step)?.runsOn;
-      const effects = this.#effects.length;
+      const earlier = this.#effects.length;
       this.#decide(loaded, { type: "reported", claim, report });
-      if (!goesOn || this.#effects.length > effects) return undefined;
+      const effects = this.#effects.splice(earlier);
+      // Under those of the earlier reports, which are played out first.
+      this.#effects.unshift(...effects);
+      if (!goesOn || effects.length > 0) return undefined;
       const index = this.readied.findIndex((step) => step.runId === runId && step.runsOn === tag);
       const [next] = index < 0 ? [] : this.readied.splice(index, 1);
       return next && this.#claim(loaded, next.stepId, claim.worker);

@@ -37,8 +37,10 @@ export async function submit(
   origin: RunOrigin,
   startAt: number | null = null,
 ): Promise<number> {
-  const { slotLimit, takesTurns, skip, pipelineId, environment, seriesId, message } = origin;
+  const { slotGroup, slotLimit, takesTurns, skip, pipelineId, environment, seriesId, message } = origin;
   if (startAt !== null || slotLimit !== null || takesTurns || skip) return ledger.create(origin, startAt);
+  // Runs of a version that had a limit may still be queued, and would starve if newer ones kept passing them.
+  if ((await nextInLine(ledger.queries, { slotGroup })).rows.length > 0) return ledger.create(origin);
   const line = { pipelineId, environment, seriesId, message: message && JSON.stringify(message) };
   return ledger.create(origin, null, { type: "admitted", previous: await previousOf(ledger.queries, line) });
 }
