@@ -15,6 +15,7 @@ export function isJsonObject(value: Json | undefined): value is JsonObject {
 }
 
 function isJson(value: unknown): boolean {
-  if (typeof value === "object") return value === null || Object.values(value).every(isJson);
-  return typeof value === "string" || typeof value === "boolean" || Number.isFinite(value);
+  if (Array.isArray(value)) return value.every(isJson);
+  if (z.core.util.isPlainObject(value)) return Object.values(value).every(isJson);
+  return value === null || typeof value === "string" || typeof value === "boolean" || Number.isFinite(value);
 }

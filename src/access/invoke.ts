@@ -50,5 +50,8 @@ export async function invoke<Services extends { database: Database }>(
     return transaction ? record(transaction) : services.database.write(record);
   };
   const { signal, visit } = invocation;
-  return operation.handle(parseInput(operation.input, input), { caller, signal, visit, audit, ...services });
+  return operation.handle(
+    parseInput(operation.input, input),
+    Object.assign({}, services, { caller, signal, visit, audit }),
+  );
 }

@@ -1,5 +1,6 @@
 // Queries for hot paths. Building one costs several times as much as running it, so these are built once.
 import type { Compilable, CompiledQuery, Insertable, QueryResult } from "kysely";
+import { isPostgres } from "./dialects.ts";
 import { inGroups } from "./groups.ts";
 import type { Queries, Schema } from "./schema.ts";
 
@@ -53,9 +54,10 @@ class Form<Output> {
 
   async execute(queries: Queries, values: unknown[], build: Build<Output>): Promise<QueryResult<Output>> {
     const shortcut = shortcuts.get(queries);
+    const dialect = !shortcut && isPostgres(queries) ? "postgres" : "sqlite";
     // PostgreSQL's compiler must see a fraction to give it a type.
-    if (!shortcut && values.some(isFraction)) return queries.executeQuery(build(values).compile());
-    const dialect = shortcut ? "sqlite" : "postgres";
+    if (dialect === "postgres" && values.some(isFraction))
+      return queries.executeQuery(build(values).compile());
     this.#built[dialect] ??= withSlots(build, values.length);
     const { query, template } = this.#built[dialect];
     const parameters = template.slice();

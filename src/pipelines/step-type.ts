@@ -83,6 +83,7 @@ export interface UpstreamTable {
   file: string | null;
 }
 
+/** Pass it on whole, or by the field: `key` and `signal` are getters, which a spread leaves out. */
 export interface StepContext {
   runId: number;
   /** The series, such as a schedule's, that the run belongs to. */

@@ -1,6 +1,5 @@
 import { statSync } from "node:fs";
 import { readFile } from "node:fs/promises";
-import { join } from "node:path";
 import { parseEnv } from "node:util";
 import { errorCode } from "../errors.ts";
 import { FaultError } from "../fault.ts";
@@ -13,7 +12,7 @@ export async function readSecrets(
   workspaceFolder: string,
   ofEnvironment = secretsAmong(process.env),
 ): Promise<Record<string, string>> {
-  return { ...secretsAmong(await readDotEnv(join(workspaceFolder, ".env"))), ...ofEnvironment };
+  return { ...secretsAmong(await readDotEnv(`${workspaceFolder}/.env`)), ...ofEnvironment };
 }
 
 export function secretsAmong(variables: NodeJS.Dict<string>): Record<string, string> {

@@ -18,7 +18,7 @@ export class MarkHandle {
       .selectFrom("runs")
       .select(["pipelineId", "environment", "rootId", "dryRun", "backfill"])
       .where("id", "=", runId);
-    const run = await patiently(() => query.executeTakeFirstOrThrow(), signal);
+    const run = await patiently(() => query.executeTakeFirstOrThrow(), { signal });
     const key = {
       pipelineId: run.pipelineId,
       environment: run.environment ?? "",
@@ -50,7 +50,7 @@ export class MarkHandle {
       return mark;
     };
     const { store, signal } = this.#context;
-    return patiently(() => store.database.snapshot(read), signal);
+    return patiently(() => store.database.snapshot(read), { signal });
   }
 
   /** Says where the mark is to move or, without a position, lets go of it. True when it is still held. */
@@ -74,6 +74,6 @@ export class MarkHandle {
 
   #write<T>(work: (queries: Queries) => Promise<T>): Promise<T> {
     const { store, signal } = this.#context;
-    return patiently(() => store.database.write(({ queries }) => work(queries)), signal);
+    return patiently(() => store.database.write(({ queries }) => work(queries)), { signal });
   }
 }

@@ -161,7 +161,7 @@ export async function* childResults(
       .where("position", ">=", first)
       .orderBy("position")
       .limit(pageSize);
-    const page = await patiently(() => query.execute(), signal);
+    const page = await patiently(() => query.execute(), { signal });
     for (const { item, id, status, outputs, fault, ...counts } of page) {
       const totals = counts as NonNullable<ChildResult["run"]>["totals"];
       const run = id &&

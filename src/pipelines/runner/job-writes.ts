@@ -4,6 +4,7 @@ import type { Queries } from "../../database/schema.ts";
 import type { Json, JsonObject } from "../../json.ts";
 import { keepsChildren } from "../machine/children.ts";
 import type { StepOutcome } from "../step-type.ts";
+import type { Abort } from "./abort.ts";
 import { deleteItems, putItems, type StepKey } from "./items.ts";
 import type { Job } from "./job.ts";
 import { patiently } from "./patience.ts";
@@ -16,14 +17,15 @@ const itemsPerWrite = 1000;
 export class JobWrites {
   readonly #job: Job;
   readonly #database: Database;
-  readonly #signal: AbortSignal;
+  readonly #abort: Abort;
   readonly #key: StepKey;
   #news: { progress?: JsonObject; inputs?: JsonObject; details?: JsonObject } = {};
   #timer: NodeJS.Timeout | undefined;
+  #isDue = false;
   #isClosed = false;
 
-  constructor(job: Job, database: Database, signal: AbortSignal) {
-    this.#signal = signal;
+  constructor(job: Job, database: Database, abort: Abort) {
+    this.#abort = abort;
     this.#job = job;
     this.#database = database;
     this.#key = { runId: job.run.id, stepId: job.claim.step };
@@ -33,8 +35,13 @@ export class JobWrites {
   tell(news: { progress?: JsonObject; inputs?: JsonObject; details?: JsonObject }): void {
     if (this.#isClosed) return;
     Object.assign(this.#news, news);
-    // Only for show, so a store that cannot be written is left for the report to run into.
-    this.#timer ??= setTimeout(() => this.#publish().catch(() => {}), newsIntervalMs);
+    if (this.#isDue) return;
+    this.#isDue = true;
+    // A step that waits for nothing has reported by then, and needs no timer.
+    process.nextTick(() => {
+      // Only for show, so a store that cannot be written is left for the report to run into.
+      if (!this.#isClosed) this.#timer = setTimeout(() => this.#publish().catch(() => {}), newsIntervalMs);
+    });
   }
 
   close(): void {
@@ -49,7 +56,7 @@ export class JobWrites {
       .selectFrom("steps")
       .select("memo")
       .where((columns) => columns.and(this.#key));
-    const row = await patiently(() => query.executeTakeFirst(), this.#signal);
+    const row = await patiently(() => query.executeTakeFirst(), this.#abort);
     const memo = row?.memo ? JSON.parse(row.memo) : undefined;
     return memo?.generation === step.generation ? memo.value : undefined;
   }
@@ -83,7 +90,7 @@ export class JobWrites {
     const { run, claim } = this.#job;
     const { progress, inputs, details } = this.#news;
     this.#news = {};
-    this.#timer = undefined;
+    this.#isDue = false;
     await this.#database.write(async ({ queries, announce }) => {
       if (!(await this.#isCurrent(queries))) return;
       announce({ topic: "run", key: String(run.id), project: run.project });
@@ -108,7 +115,7 @@ export class JobWrites {
     const fenced: Work<void> = async ({ queries }) => {
       if (await this.#isCurrent(queries)) await work(queries);
     };
-    return patiently(() => this.#database.write(fenced), this.#signal);
+    return patiently(() => this.#database.write(fenced), this.#abort);
   }
 
   async #isCurrent(queries: Queries): Promise<boolean> {

@@ -1,3 +1,4 @@
+import { Abort } from "./abort.ts";
 import type { Bench } from "./bench.ts";
 import { claimsOf } from "./due.ts";
 import { type Job, jobOf } from "./job.ts";
@@ -12,7 +13,7 @@ import { Surroundings } from "./surroundings.ts";
 export class Jobs {
   readonly #bench: Bench;
   readonly #reports: Reports;
-  readonly #running = new Map<Job, { abort: AbortController; done: Promise<void> }>();
+  readonly #running = new Map<Job, { abort: Abort; done: Promise<void> }>();
   readonly #shuttingDown = new AbortController();
   #taken = 0;
   #surroundings: Surroundings | undefined;
@@ -34,8 +35,8 @@ export class Jobs {
     return new Promise((onPerformed) => {
       ledger.transaction.afterRollback(onPerformed);
       ledger.transaction.afterCommit(() => {
-        const abort = new AbortController();
-        this.#running.set(job, { abort, done: this.#do(job, abort.signal, onPerformed, goesOn) });
+        const abort = new Abort();
+        this.#running.set(job, { abort, done: this.#do(job, abort, onPerformed, goesOn) });
       });
     });
   }
@@ -68,16 +69,11 @@ export class Jobs {
     clearTimeout(timer);
   }
 
-  async #do(
-    job: Job,
-    signal: AbortSignal,
-    onPerformed: () => void,
-    goesOn: Finished["goesOn"],
-  ): Promise<void> {
+  async #do(job: Job, abort: Abort, onPerformed: () => void, goesOn: Finished["goesOn"]): Promise<void> {
     try {
-      const report = await perform(job, this.#bench, this.#around(), signal).finally(onPerformed);
+      const report = await perform(job, this.#bench, this.#around(), abort).finally(onPerformed);
       // When the store cannot be written, it is the commit that is tried again, never the step.
-      await patiently(() => this.#reports.commit({ job, report, goesOn }), this.#shuttingDown.signal);
+      await patiently(() => this.#reports.commit({ job, report, goesOn }), this.#shuttingDown);
     } catch (error) {
       this.#taken--;
       this.#bench.onError(error);

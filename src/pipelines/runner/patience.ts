@@ -4,12 +4,12 @@ import { rest } from "../../rest.ts";
 const retryMs = 500;
 
 /** Tries again for as long as the store is away, so that its restart or a full disk fails no step. */
-export async function patiently<T>(use: () => Promise<T>, signal: AbortSignal): Promise<T> {
+export async function patiently<T>(use: () => Promise<T>, until: { signal: AbortSignal }): Promise<T> {
   for (;;) {
     try {
       return await use();
     } catch (error) {
-      if (!isPassing(error) || !(await rest(retryMs, signal))) throw error;
+      if (!isPassing(error) || !(await rest(retryMs, until.signal))) throw error;
     }
   }
 }

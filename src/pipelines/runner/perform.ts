@@ -10,11 +10,13 @@ import { AttemptLog } from "../logs/attempt-log.ts";
 import type { Outcome, Report } from "../machine/events.ts";
 import { checkOutputSize, fitsSize } from "../machine/value-size.ts";
 import type { StepContext } from "../step-type.ts";
+import type { Abort } from "./abort.ts";
 import type { Bench } from "./bench.ts";
 import { childResults } from "./items.ts";
-import { idempotencyKey, type Job, JobTables } from "./job.ts";
+import { type Job, JobTables } from "./job.ts";
 import { JobWrites } from "./job-writes.ts";
 import { recall } from "./memories.ts";
+import { OnDemand } from "./on-demand.ts";
 import { patiently } from "./patience.ts";
 import { requireProjectFolder } from "./project-folder.ts";
 import type { Surroundings } from "./surroundings.ts";
@@ -24,14 +26,14 @@ export const shutdown = new Error("The worker is shutting down");
 const longestFaultText = 64 * 1024;
 
 /** Does one job, and says how it went. Never throws, and nothing in the report holds a secret. */
-export function perform(job: Job, bench: Bench, around: Surroundings, signal: AbortSignal): Promise<Report> {
-  return new Turn(job, bench, signal).report(around);
+export function perform(job: Job, bench: Bench, around: Surroundings, abort: Abort): Promise<Report> {
+  return new Turn(job, bench, abort).report(around);
 }
 
 class Turn {
   readonly #job: Job;
   readonly #bench: Bench;
-  readonly #signal: AbortSignal;
+  readonly #abort: Abort;
   readonly #writes: JobWrites;
   readonly #tables: JobTables;
   #redactor = new Redactor([]);
@@ -39,11 +41,11 @@ class Turn {
   #inputs: JsonObject | undefined;
   #details: JsonObject | undefined;
 
-  constructor(job: Job, bench: Bench, signal: AbortSignal) {
+  constructor(job: Job, bench: Bench, abort: Abort) {
     this.#job = job;
     this.#bench = bench;
-    this.#signal = signal;
-    this.#writes = new JobWrites(job, bench.database, signal);
+    this.#abort = abort;
+    this.#writes = new JobWrites(job, bench.database, abort);
     this.#tables = new JobTables(job, bench.dataFolder, bench.stepTypes);
   }
 
@@ -83,7 +85,7 @@ class Turn {
 
     const project = await this.#patiently(() => around.project(run));
     requireProjectFolder(project.folder, resolved);
-    this.#signal.throwIfAborted();
+    if (this.#abort.isAborted) throw this.#abort.signal.reason;
     const outcome = await type.run(config, await this.#context(project, secrets, log));
     switch (outcome.kind) {
       case "children":
@@ -109,15 +111,13 @@ class Turn {
   async #context(project: Project, secrets: JsonObject, log: AttemptLog): Promise<StepContext> {
     const { run, claim, step, definition, scope } = this.#job;
     const { database, dataFolder, tables, workerFolder } = this.#bench;
-    return {
+    const context: Omit<StepContext, keyof OnDemand> = {
       runId: run.id,
       seriesId: run.seriesId,
       stepId: claim.step,
       attempt: claim.attempt,
       dryRun: run.dryRun,
       project,
-      key: idempotencyKey(this.#job),
-      signal: this.#signal,
       log,
       redact: (text) => this.#redactor.text(text),
       workerFolder,
@@ -143,14 +143,15 @@ class Turn {
       part: run.kind === "script" ? run.inputs.script : undefined,
       children:
         step.wait?.for === "summary"
-          ? childResults(database.queries, { runId: run.id, stepId: claim.step }, this.#signal)
+          ? childResults(database.queries, { runId: run.id, stepId: claim.step }, this.#abort.signal)
           : undefined,
       store: { database, dataFolder },
     };
+    return Object.assign(new OnDemand(this.#job, this.#abort), context);
   }
 
   #patiently<T>(read: () => Promise<T>): Promise<T> {
-    return patiently(read, this.#signal);
+    return patiently(read, this.#abort);
   }
 
   #showInputs(inputs: JsonObject): void {
@@ -163,7 +164,7 @@ class Turn {
   }
 
   #failure(error: unknown): Outcome {
-    if (this.#signal.reason === shutdown) return { kind: "interrupted" };
+    if (this.#abort.signal.reason === shutdown) return { kind: "interrupted" };
     const text = (raw: string): string => this.#redactor.text(raw).slice(0, longestFaultText);
     if (error instanceof FaultError || error instanceof Refusal) {
       const { detail = "", outputs, retryAfterMs } = error instanceof FaultError ? error.extras : {};
@@ -176,7 +177,7 @@ class Turn {
       };
     }
     const { message, stack } = error instanceof Error ? error : new Error(String(error));
-    if (!this.#signal.aborted)
+    if (!this.#abort.isAborted)
       this.#bench.onError(Object.assign(new Error(text(message)), { stack: text(stack ?? message) }));
     return { kind: "failed", fault: { code: "unexpected", reason: text(message), detail: "" } };
   }

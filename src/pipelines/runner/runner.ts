@@ -100,7 +100,7 @@ export class Runner {
       },
       attend: (rootId) => this.takePost({ ...commandsPost, runId: rootId, slots: defaultSlots }),
     };
-    return patiently(() => follow(follower, runId), signal ?? this.#closing.signal);
+    return patiently(() => follow(follower, runId), signal ? { signal } : this.#closing);
   }
 
   /** Frees the work of the workers that are gone. False when this process is not on the roll itself. */
