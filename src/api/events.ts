@@ -10,6 +10,8 @@ export function addEventsRoute(api: FastifyInstance, { queries, feed }: Database
   api.get("/events", { exposeHeadRoute: false }, async (request, reply) => {
     const identity = await identify(queries, request);
     if (!identity) throw notSignedIn();
+    // Otherwise it would be told of changes from before it came, or reset for an id that it had from another server.
+    await feed.catchUp();
     const lastId = Number(request.headers["last-event-id"] || feed.lastId);
     if (!Number.isSafeInteger(lastId) || lastId < 0) {
       throw new Refusal("invalid", "invalid-request", "Last-Event-ID must be the id of an earlier event.");

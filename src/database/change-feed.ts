@@ -80,6 +80,12 @@ export class ChangeFeed {
     this.#reading = this.#reading.then(() => this.#deliver());
   }
 
+  /** Resolves after a read that began no earlier than the call. */
+  catchUp(): Promise<void> {
+    this.check();
+    return this.#reading;
+  }
+
   /** Any read that begins sooner will do. */
   checkWithin(ms: number): void {
     this.#gathering ??= setTimeout(() => this.check(), ms).unref();
