@@ -114,8 +114,7 @@ export async function insertRows<Table extends keyof Schema>(
   const names = Object.keys(rows[0] ?? {});
   let columns = inserts.with(table);
   for (const name of names) columns = columns.with(name);
-  for (let start = 0; start < rows.length; start += rowsPerInsert) {
-    const group = rows.slice(start, start + rowsPerInsert);
+  for (const group of inGroups(rows, rowsPerInsert)) {
     const values: unknown[] = [];
     for (const row of group) for (const name of names) values.push((row as Row)[name]);
     await columns.with(String(group.length)).execute(queries, values, (slots) => {

@@ -23,6 +23,7 @@ export function embeddedDispatch(queries: Queries, duty: Duty, jobs: Jobs, trans
       for (const claimed of claims) void jobs.start(ledger, claimed, goesOn);
     },
     async lookForWork(): Promise<void> {
+      if (hasBacklog && room() <= 0) return;
       if ((await readySteps(queries, duty, 1)).length === 0) return;
       hasBacklog = true;
       if (room() > 0) await transact(async () => {});
